@@ -1,0 +1,32 @@
+# The CPU environment. `make` creates it in .conda/.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - setuptools
+  - detectron2=0.6=cpu*
+  - pytorch=2.10
+  - torchvision
+  - py-opencv=*=headless*
+  - numpy
+  - scipy
+  - pillow
+  - matplotlib-base
+  - graphviz
+  - msgspec
+  - safetensors
+  - huggingface_hub
+  - tokenizers
+  - transformers
+  - timm
+  - tensorboard
+  - tqdm
+  - h5py
+  - spacy
+  - spacy-model-en_core_web_sm
+  - pytest
+  - hypothesis
+  - ruff
+  - mypy

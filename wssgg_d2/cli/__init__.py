@@ -1,0 +1,48 @@
+"""The `wssgg` command.
+
+A command is a module with `add_arguments(parser)` and `run(args) -> exit status`. It imports
+heavy libraries inside `run`, so that `--help` answers at once.
+"""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from .. import __version__
+from ..structures import InputError
+
+COMMANDS = {
+    "demo": "make scene graphs of photos",
+    "train_net": "train or evaluate a model",
+    "evaluate": "score predicted graphs against the truth",
+    "parse_captions": "turn captions into ungrounded graphs",
+    "dataset": "convert, count, draw or check a dataset",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = argparse.ArgumentParser(prog="wssgg", description="Scene graphs from captions.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        if arguments and arguments[0] == name:
+            command = importlib.import_module(f".{name}", __name__)
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    args = parser.parse_args(arguments)
+    try:
+        return int(args.run(args))
+    except InputError as error:
+        report(error)
+    except OSError as error:
+        report(f"{error.filename}: {error.strerror}" if error.filename else error)
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+def report(problem: object) -> None:
+    print(f"error: {problem}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Readers, dataset registration and the region cache."""

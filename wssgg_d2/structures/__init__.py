@@ -1,0 +1,17 @@
+"""Plain data. Nothing here imports the rest of the package, or PyTorch."""
+
+from .errors import InputError
+from .regions import Encoding, Regions
+from .scene_graph import Box, Relation, SceneGraph, SceneObject
+from .vocabulary import Vocabulary
+
+__all__ = [
+    "Box",
+    "Encoding",
+    "InputError",
+    "Regions",
+    "Relation",
+    "SceneGraph",
+    "SceneObject",
+    "Vocabulary",
+]

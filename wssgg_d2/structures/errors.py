@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """A mistake that the user can mend. The message is one line that names the file and cause."""

@@ -1,0 +1,57 @@
+"""The record: one photo's training data, ground truth or prediction."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+Box = tuple[float, float, float, float]
+"""x1, y1, x2, y2 in the pixels of the photo as a viewer shows it."""
+
+
+class SceneObject(msgspec.Struct, omit_defaults=True, gc=False):
+    label: str
+    box: Box | None = None
+    score: float | None = None
+    attributes: tuple[str, ...] = ()
+
+
+class Relation(msgspec.Struct, omit_defaults=True, gc=False):
+    """`subject` and `object` index the graph's objects; `score` is the whole triplet's."""
+
+    subject: int
+    predicate: str
+    object: int
+    score: float | None = None
+    importance: float | None = None
+    sentence: str | None = None
+
+
+class SceneGraph(msgspec.Struct, omit_defaults=True):
+    """`captions` are people's, `caption` is generated. Objects without boxes are ungrounded."""
+
+    image_id: int | str | None = None
+    file_name: str | None = None
+    width: int | None = None
+    height: int | None = None
+    captions: list[str] = []
+    objects: list[SceneObject] = []
+    relations: list[Relation] = []
+    caption: str | None = None
+
+    @property
+    def name(self) -> str:
+        """What messages call this photo."""
+        return self.file_name or f"image {self.image_id}"
+
+    def triplets(self) -> Iterator[tuple[str, str, str]]:
+        """Each relation's subject label, predicate and object label."""
+        for r in self.relations:
+            yield self.objects[r.subject].label, r.predicate, self.objects[r.object].label
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as JSON holds it. `objects` and `relations` are there even when empty."""
+        record: dict[str, Any] = msgspec.to_builtins(self)
+        record.setdefault("objects", [])
+        record.setdefault("relations", [])
+        return record

@@ -1,0 +1,1 @@
+"""One reader a format. Each takes a path and returns a `Dataset`."""

@@ -1,0 +1,150 @@
+"""From a caption's words to a vocabulary's names, by word lists alone."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from msgspec.structs import replace
+
+from ..structures import SceneGraph, Vocabulary
+from .inflection import base_verb, singular
+from .word_lists import headwords, rows, word_set
+
+_FILLERS = {"a", "an", "the", "is", "are", "was", "were", "be", "being", "been"}
+# "look at a cake" does not put anyone at the cake.
+_NOT_PLACING = {"look", "talk", "point", "smile", "laugh", "work", "type", "chew", "feed", "cover"}
+
+
+class Aligner(ABC):
+    """Maps a word to the nearest name of a vocabulary, spelled as it is there, or to None."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        # Reversed, so that the first of two names with one spelling wins.
+        self._indices = [
+            (spelling, {spelling(name): name for name in reversed(vocabulary.names)})
+            for spelling in self._spellings()
+        ]
+        self._known: dict[str, str | None] = {name: name for name in vocabulary}
+
+    def __call__(self, word: str) -> str | None:
+        if word not in self._known:
+            self._known[word] = next(self._matches(word), None)
+        return self._known[word]
+
+    def _matches(self, word: str) -> Iterator[str]:
+        terms = [_folded(word)]
+        for term in terms:  # Breadth first: the list grows as it is read.
+            yield from (index[key(term)] for key, index in self._indices if key(term) in index)
+            terms += [broader for broader in self._broader(term) if broader not in terms]
+
+    @abstractmethod
+    def _spellings(self) -> list[Callable[[str], str]]:
+        """Keys under which two names are the same, strictest first."""
+
+    @abstractmethod
+    def _broader(self, term: str) -> list[str]:
+        """Terms that are one step more general, nearest first."""
+
+
+class NounAligner(Aligner):
+    """Tries spelling, number, synonyms, more general nouns, then the head of a compound."""
+
+    def _spellings(self) -> list[Callable[[str], str]]:
+        return [_folded, _noun_key, _noun_group]
+
+    def _broader(self, term: str) -> list[str]:
+        general = _general_terms("noun_kinds", _noun_group).get(_noun_group(term), [])
+        is_idiom = singular(term) in word_set("idioms")
+        words = term.split()[-4:] if not is_idiom else []
+        return [*general, " ".join(words[1:])] if len(words) > 1 and "of" not in words else general
+
+
+class PredicateAligner(Aligner):
+    """Tries spelling, inflection, synonyms, then what is implied: "sit on" implies "on"."""
+
+    def _spellings(self) -> list[Callable[[str], str]]:
+        return [_folded, _lemmatized, normalize_predicate]
+
+    def _broader(self, term: str) -> list[str]:
+        implied = _general_terms("predicate_kinds", normalize_predicate)
+        predicate = normalize_predicate(term)
+        verb, preposition = _split(predicate)
+        if not (verb and preposition):
+            return implied.get(predicate, [])
+        broader = [f"{verb} {general}" for general in implied.get(preposition, [])]
+        broader += [f"{general} {preposition}" for general in implied.get(verb, [])]
+        placing = [] if verb in _NOT_PLACING else [preposition]
+        return implied.get(predicate, []) + broader + placing
+
+
+def align_graph(
+    graph: SceneGraph, nouns: NounAligner | None, predicates: PredicateAligner | None
+) -> SceneGraph:
+    """A copy in the vocabularies' names, without what has none. None leaves that side as it is."""
+    objects, indices = [], {}
+    for index, item in enumerate(graph.objects):
+        if (label := nouns(item.label) if nouns else item.label) is not None:
+            indices[index] = len(objects)
+            objects.append(replace(item, label=label))
+    relations = [
+        replace(r, subject=indices[r.subject], predicate=name, object=indices[r.object])
+        for r in graph.relations
+        if r.subject in indices and r.object in indices
+        if (name := predicates(r.predicate) if predicates else r.predicate) is not None
+    ]
+    return replace(graph, objects=objects, relations=relations)
+
+
+def normalize_predicate(name: str) -> str:
+    """One wording for a predicate's spellings: "is lying on" and "lay on" give "lie on"."""
+    canonical = headwords("predicate_synonyms")
+    lemma = _lemmatized(name)
+    if lemma in canonical:
+        return canonical[lemma]
+    wording = " ".join(canonical.get(part, part) for part in _split(lemma) if part)
+    return canonical.get(wording, wording)
+
+
+def _folded(name: str) -> str:
+    return " ".join(re.split(r"[\s_-]+", name.lower())).strip()
+
+
+def _noun_key(name: str) -> str:
+    """Without spaces, as "surf board" is "surfboard"."""
+    return singular(_folded(name)).replace(" ", "")
+
+
+def _noun_group(name: str) -> str:
+    key = _noun_key(name)
+    return _noun_groups().get(key, key)
+
+
+@cache
+def _noun_groups() -> dict[str, str]:
+    return {_noun_key(word): _noun_key(head) for word, head in headwords("noun_synonyms").items()}
+
+
+@cache
+def _general_terms(list_name: str, key: Callable[[str], str]) -> dict[str, list[str]]:
+    terms: dict[str, list[str]] = {}
+    for general, *kinds in rows(list_name):
+        for kind in kinds:
+            terms.setdefault(key(kind), []).append(general)
+    return terms
+
+
+def _lemmatized(predicate: str) -> str:
+    words = _folded(predicate).split()
+    verb, preposition = _split(" ".join([word for word in words if word not in _FILLERS] or words))
+    return f"{base_verb(verb)} {preposition}".strip()
+
+
+def _split(predicate: str) -> tuple[str, str]:
+    """The verb and the rest. Either may be empty."""
+    first, _, rest = predicate.partition(" ")
+    starts_with_verb = first not in word_set("prepositions") and not (
+        rest == "of" and first in word_set("places")
+    )
+    return (first, rest) if starts_with_verb else ("", predicate)

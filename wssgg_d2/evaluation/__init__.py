@@ -1,0 +1,29 @@
+"""Metrics on arrays. Only the `evaluators` module imports Detectron2, and it is not loaded here."""
+
+from .detection import Detections, average_precision
+from .hits import annotated_pairs, hit_ranks
+from .matching import matching_bounds, matching_recalls
+from .ranking import Ranking, Triplets, rank_dense, rank_listed, triplets
+from .recall import Recalls
+from .results import merge_results
+from .statistics import bootstrap, interval
+from .tables import format_results
+
+__all__ = [
+    "Detections",
+    "Ranking",
+    "Recalls",
+    "Triplets",
+    "annotated_pairs",
+    "average_precision",
+    "bootstrap",
+    "format_results",
+    "hit_ranks",
+    "interval",
+    "matching_bounds",
+    "matching_recalls",
+    "merge_results",
+    "rank_dense",
+    "rank_listed",
+    "triplets",
+]

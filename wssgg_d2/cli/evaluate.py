@@ -1,0 +1,128 @@
+"""Score predicted graphs against the truth."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from ..structures import InputError
+
+if TYPE_CHECKING:
+    from ..evaluation.scorers import Scorer
+    from ..evaluation.truth import Truth
+
+COMPARISON_RESAMPLES = 1000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--truth", required=True, metavar="F", help="a dataset: a file or a registered name")
+    add("--predictions", required=True, metavar="F", help="records, in JSON Lines")
+    add(
+        "--protocol",
+        choices=["vg", "vrd"],
+        default="vg",
+        help="vg (default) averages over images; vrd matches one to one and pools them",
+    )
+    add(
+        "--mode",
+        choices=["sgdet", "sgcls", "predcls"],
+        default="sgdet",
+        help="what the model was given: the photo (default), also the boxes, also their labels",
+    )
+    add("--train", metavar="F", help="the training set, which defines zero-shot recall")
+    add(
+        "--predicates",
+        metavar="V",
+        help="the predicates of mean recall: a file or a comma-separated list "
+        "(default: the truth's)",
+    )
+    add(
+        "--metrics",
+        nargs="+",
+        choices=["recall", "detection", "matching"],
+        default=["recall"],
+        help="what to measure (default: recall)",
+    )
+    add("--regions", metavar="F", help="records of all regions, for the upper bound of matching")
+    add("--baseline", metavar="F", help="other predictions to compare with, on the same images")
+    add(
+        "--bootstrap",
+        type=int,
+        metavar="N",
+        help="resample the images N times for 95%% intervals "
+        f"(default: {COMPARISON_RESAMPLES} with --baseline, else 0)",
+    )
+    add("--per-predicate", action="store_true", help="print each predicate's recall")
+    add("--output", metavar="F", help="write the results as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..data.catalog import load_dataset
+    from ..data.files import atomic_path
+    from ..data.vocabularies import read_vocabulary
+    from ..evaluation import format_results
+    from ..evaluation.files import score_file
+    from ..evaluation.results import Settings, make_results
+    from ..evaluation.scorers import MatchingBoundScorer
+    from ..evaluation.truth import Truth
+
+    _check_output(args)
+    default_resamples = COMPARISON_RESAMPLES if args.baseline else 0
+    resamples = default_resamples if args.bootstrap is None else args.bootstrap
+    settings = Settings(args.protocol, args.mode, resamples)
+    predicates = None if args.predicates is None else read_vocabulary(args.predicates)
+    truth = Truth(load_dataset(args.truth), predicates)
+    scorers = _scorers(args, truth)
+    summaries = score_file(args.predictions, truth, scorers)
+    baseline = score_file(args.baseline, truth, scorers) if args.baseline else []
+    if args.regions:
+        summaries += score_file(args.regions, truth, [MatchingBoundScorer(truth)])
+    results = make_results(summaries, settings, len(truth), baseline)
+
+    if args.output:
+        with atomic_path(args.output) as path:
+            path.write_text(json.dumps(results, indent=1, allow_nan=False) + "\n")
+    print(format_results(results, args.per_predicate, warnings=False), flush=True)
+    for warning in results["warnings"]:
+        print(f"warning: {warning}", file=sys.stderr)
+    return 0
+
+
+def _scorers(args: argparse.Namespace, truth: Truth) -> list[Scorer]:
+    from ..data.catalog import load_dataset
+    from ..evaluation.audit import Audit
+    from ..evaluation.scorers import DetectionScorer, MatchingScorer, RecallScorer
+
+    scorers: list[Scorer] = []
+    if "recall" in args.metrics:
+        training = load_dataset(args.train).graphs if args.train else None
+        scorers.append(RecallScorer(truth, args.protocol, args.mode, training))
+        scorers.append(Audit(truth, args.mode, relations=True))
+    if "detection" in args.metrics:
+        scorers += [DetectionScorer(truth), Audit(truth, args.mode, relations=False)]
+    if "matching" in args.metrics:
+        scorers.append(MatchingScorer(truth))
+    return scorers
+
+
+def _check_output(args: argparse.Namespace) -> None:
+    if not (args.output and os.path.exists(args.output)):
+        return
+    if os.path.isdir(args.output):
+        raise InputError(f"{args.output}: --output takes a file, and this is a folder")
+    inputs = [
+        args.truth,
+        args.predictions,
+        args.train,
+        args.predicates,
+        args.regions,
+        args.baseline,
+    ]
+    if any(
+        path and os.path.exists(path) and os.path.samefile(path, args.output) for path in inputs
+    ):
+        raise InputError(f"{args.output}: --output would overwrite an input")

@@ -1,0 +1,89 @@
+"""The ground truth of a test set: its records as arrays, and which one a prediction is for."""
+
+import posixpath
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..structures import InputError, SceneGraph, Vocabulary
+
+UNKNOWN = -1
+NO_BOX = (np.nan,) * 4
+
+
+class GraphArrays(NamedTuple):
+    boxes: np.ndarray  # (N, 4), NaNs for an object without a box
+    labels: np.ndarray  # (N,)
+    pairs: np.ndarray  # (M, 2)
+    predicates: np.ndarray  # (M,)
+
+
+class Truth:
+    """`predicates` are those of mean recall: the given ones, else the dataset's, else all in it."""
+
+    def __init__(self, dataset: Dataset, predicates: Vocabulary | None = None) -> None:
+        self.name, self.graphs = dataset.name, dataset.graphs
+        self.label_counts = Counter(o.label for graph in self.graphs for o in graph.objects)
+        self.predicate_counts = Counter(r.predicate for g in self.graphs for r in g.relations)
+        self.predicates = (
+            predicates or dataset.predicates or Vocabulary(sorted(self.predicate_counts))
+        )
+        self.label_ids = _numbered([*(dataset.objects or ()), *self.label_counts])
+        self.predicate_ids = _numbered([*self.predicates, *self.predicate_counts])
+        if not any(o.box for graph in self.graphs for o in graph.objects):
+            raise InputError(f"{self.name}: the truth has no boxes, so nothing can be scored")
+        self._by_name: dict[str, int] = {}
+        self._by_id: dict[str, list[int]] = defaultdict(list)
+        for index, graph in enumerate(self.graphs):
+            if self.find(graph) is not None:
+                raise InputError(f"{self.name}: {graph.name} has more than one record")
+            if graph.file_name:
+                self._by_name[_normalised(graph.file_name)] = index
+            if graph.image_id is not None:
+                self._by_id[str(graph.image_id)].append(index)
+
+    def __len__(self) -> int:
+        return len(self.graphs)
+
+    def find(self, graph: SceneGraph) -> int | None:
+        """Join on `file_name` where both records have it, else on `image_id`."""
+        if graph.file_name and (name := _normalised(graph.file_name)) in self._by_name:
+            return self._by_name[name]
+        indices = self._by_id.get(str(graph.image_id), [])
+        indices = [i for i in indices if not (graph.file_name and self.graphs[i].file_name)]
+        if len(indices) > 1:
+            raise InputError(
+                f"{self.name}: {len(indices)} records have image_id {graph.image_id}; "
+                "give every record a file_name"
+            )
+        return indices[0] if indices else None
+
+    def arrays(self, graph: SceneGraph) -> GraphArrays:
+        """Any record in the truth's numbering, where a name that the truth lacks is `UNKNOWN`."""
+        relations = graph.relations
+        return GraphArrays(
+            boxes_of(graph),
+            self.labels_of(graph),
+            np.array([[r.subject for r in relations], [r.object for r in relations]], int).T,
+            np.array([self.predicate_ids.get(r.predicate, UNKNOWN) for r in relations], int),
+        )
+
+    def labels_of(self, graph: SceneGraph) -> np.ndarray:
+        return np.array([self.label_ids.get(o.label, UNKNOWN) for o in graph.objects], int)
+
+
+def boxes_of(graph: SceneGraph) -> np.ndarray:
+    return np.array([o.box or NO_BOX for o in graph.objects], float).reshape(-1, 4)
+
+
+def _numbered(names: Iterable[str]) -> dict[str, int]:
+    return {name: number for number, name in enumerate(dict.fromkeys(names))}
+
+
+def _normalised(file_name: str) -> str:
+    """The same path, whichever system wrote it."""
+    return posixpath.normpath(unicodedata.normalize("NFC", file_name).replace("\\", "/"))

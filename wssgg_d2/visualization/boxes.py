@@ -11,12 +11,18 @@ from .diagram import Node
 from .painting import PANEL, PAPER, fill_rounded, font, stroke, write
 
 _LARGEST, _LARGEST_PANORAMA, _SMALLEST_FRAME = (900, 720), (1200, 400), 360
-_OUTLINE, _TAG_TEXT, _GRID = 4, 20, 12
+_OUTLINE, _TAG_TEXT, _GRID, _NEAR_SPOTS = 4, 20, 12, 200
+_MOST_HIDDEN = 0.4  # The share of an object that a tag may cover before it looks further off.
 
 
-def draw_boxes(photo: Image.Image, objects: Sequence[tuple[Node, Box]]) -> Image.Image:
-    """The photo at a standard size. A narrow one is padded, to leave room for the tags."""
-    scale = max(min(w / photo.width, h / photo.height) for w, h in (_LARGEST, _LARGEST_PANORAMA))
+def standard_scale(photo: Image.Image) -> float:
+    return max(min(w / photo.width, h / photo.height) for w, h in (_LARGEST, _LARGEST_PANORAMA))
+
+
+def draw_boxes(
+    photo: Image.Image, objects: Sequence[tuple[Node, Box]], scale: float
+) -> Image.Image:
+    """The scaled photo. A narrow one is padded, to leave room for the tags."""
     width, height = (max(1, round(side * scale)) for side in photo.size)
     image = Image.new("RGB", (max(width, _SMALLEST_FRAME), max(height, _SMALLEST_FRAME)), PANEL)
     origin = (image.width - width) // 2, (image.height - height) // 2
@@ -32,7 +38,7 @@ def draw_boxes(photo: Image.Image, objects: Sequence[tuple[Node, Box]]) -> Image
 
     pen = ImageDraw.Draw(image)
     for node, box, tag in reversed(list(zip(nodes, boxes, tags, strict=True))):
-        pen.rectangle(tuple(box + (-1, -1, 0, 0)), outline=PAPER, width=_OUTLINE + 2)
+        pen.rectangle(tuple(box + (-1, -1, 0, 0)), outline=PAPER)
         pen.rectangle((*box[:2], *np.maximum(box[:2], box[2:] - 1)), None, node.colour, _OUTLINE)
         centre = (tag[:2] + tag[2:]) / 2
         if _distances(tag[None], box)[0] > 0:
@@ -76,15 +82,18 @@ def _best_spot(
         spots = np.hstack([origins, origins + size])
         return spots[~_overlaps(spots, taken + (-2, -2, 2, 2)).any(1)]
 
-    if len(spots := free(np.clip(on_outline, 0, limit))):
-        areas = (boxes[:, 2:] - boxes[:, :2]).prod(1) + 1
-        hidden = (_overlaps(spots, boxes) / areas).sum(1)
-        return spots[np.argmin(hidden + 0.03 * np.arange(len(spots)))]
-    spots = free(np.mgrid[: limit[0] + 1 : _GRID, : limit[1] + 1 : _GRID].reshape(2, -1).T)
-    if not len(spots):
-        return None
-    from_corner = np.hypot(*(spots[:, :2] - box[:2]).T)
-    return spots[np.argmin(_distances(spots, box) + 0.2 * from_corner)]
+    def hidden(spots: NDArray) -> NDArray:
+        return (_overlaps(spots, boxes) / ((boxes[:, 2:] - boxes[:, :2]).prod(1) + 1)).sum(1)
+
+    spots = free(np.clip(on_outline, 0, limit))
+    costs = hidden(spots) + 0.03 * np.arange(len(spots))  # Earlier spots are the usual ones.
+    if not (costs < _MOST_HIDDEN).any():
+        grid = free(np.mgrid[: limit[0] + 1 : _GRID, : limit[1] + 1 : _GRID].reshape(2, -1).T)
+        distances = _distances(grid, box) + 0.2 * np.hypot(*(grid[:, :2] - box[:2]).T)
+        near = np.argsort(distances, kind="stable")[:_NEAR_SPOTS]
+        spots = np.vstack([spots, grid[near]])
+        costs = np.hstack([costs, hidden(grid[near]) + _MOST_HIDDEN + distances[near] / 200])
+    return spots[costs.argmin()] if len(spots) else None
 
 
 def _overlaps(first: NDArray, second: NDArray) -> NDArray:

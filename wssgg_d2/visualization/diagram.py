@@ -10,10 +10,10 @@ from ..structures import Box, Relation
 from .layers import Edge, sort_into_layers
 from .layout import Layout, Size, lay_out
 from .names import one_line
-from .painting import INK, LINE, PANEL, PAPER, Point, fill_rounded, font, stroke, write
+from .painting import INK, LINE, PANEL, PAPER, RULE, Point, fill_rounded, font, stroke, write
 
-_NODE_TEXT, _NODE_HEIGHT, _LABEL_TEXT, _LABEL_LINE, _GAP = 21, 46, 20, 27, 14
-_SMALLEST_SCALE, _LARGEST_SCALE = 0.8, 1.25
+_NODE_TEXT, _NODE_HEIGHT, _LABEL_TEXT, _LABEL_LINE, _GAP = 21, 46, 20, 34, 14
+_SMALLEST_SCALE, _LARGEST_SCALE = 0.8, 1.3
 
 
 class Node(NamedTuple):
@@ -42,10 +42,13 @@ def draw_diagram(nodes: dict[int, Node], relations: Sequence[Relation], room: Si
         stroke(image, [shaft], 2.25 * scale, LINE, [_arrowhead(shaft[-1], tip)])
     for edge, lines in predicates.items():
         left, top, right, bottom = box = scaled(layout.labels[edge])
-        fill_rounded(image, box, 9 * scale, "#d5dbe5")
+        fill_rounded(image, box, 9 * scale, RULE)
         fill_rounded(image, (left + 1, top + 1, right - 1, bottom - 1), 9 * scale - 1, PAPER)
         for row, line in enumerate(lines):
-            y = (top + bottom) / 2 + (row - (len(lines) - 1) / 2) * _LABEL_LINE * scale
+            if row:  # Without a rule, "drive" above "in" would read as one predicate.
+                rule = round(top + row * _LABEL_LINE * scale)
+                image.paste(RULE, (round(left), rule, round(right), rule + 1))
+            y = top + (row + 0.5) * _LABEL_LINE * scale
             write(image, ((left + right) / 2, y), line, font(int(_LABEL_TEXT * scale)), INK)
     for index, (name, colour) in nodes.items():
         left, top, right, bottom = box = scaled(layout.nodes[index])
@@ -60,7 +63,7 @@ def _node_size(name: str) -> Size:
 
 
 def _label_size(lines: list[str]) -> Size:
-    return max(map(font(_LABEL_TEXT).getlength, lines)) + 24, len(lines) * _LABEL_LINE + 8
+    return max(map(font(_LABEL_TEXT).getlength, lines)) + 24, len(lines) * _LABEL_LINE
 
 
 def _best_layout(node_sizes: dict[int, Size], label_sizes: dict[Edge, Size], room: Size) -> Layout:
@@ -85,11 +88,18 @@ def _with_loose_nodes(layout: Layout, sizes: dict[int, Size], row_width: float) 
 
     rows: list[list[int]] = []
     for node in (node for node in sizes if node not in layout.nodes):
-        if not rows or length([*rows[-1], node]) > (layout.size[0] or row_width / _LARGEST_SCALE):
+        if not rows or length([*rows[-1], node]) > max(layout.size[0], row_width * 0.7):
             rows.append([])
         rows[-1].append(node)
     width, height = max([layout.size[0], *map(length, rows)]), layout.size[1]
-    nodes = dict(layout.nodes)
+    indent = (width - layout.size[0]) / 2
+
+    def indented(box: Box) -> Box:
+        return box[0] + indent, box[1], box[2] + indent, box[3]
+
+    nodes = {node: indented(box) for node, box in layout.nodes.items()}
+    labels = {edge: indented(box) for edge, box in layout.labels.items()}
+    arrows = {edge: [(x + indent, y) for x, y in line] for edge, line in layout.arrows.items()}
     top = height + 3 * _GAP if nodes else 0
     for row in rows:
         left, height = (width - length(row)) / 2, top + _NODE_HEIGHT
@@ -97,7 +107,7 @@ def _with_loose_nodes(layout: Layout, sizes: dict[int, Size], row_width: float) 
             nodes[node] = (left, top, left + sizes[node][0], height)
             left += sizes[node][0] + _GAP
         top = height + _GAP
-    return Layout((width, height), nodes, layout.labels, layout.arrows)
+    return Layout((width, height), nodes, labels, arrows)
 
 
 def _arrowhead(base: Point, tip: Point) -> list[Point]:

@@ -5,7 +5,8 @@ The geometry is worked out once, `along` the flow and `across` it, and turned to
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import accumulate, groupby, pairwise
+from graphlib import TopologicalSorter
+from itertools import groupby, pairwise
 from statistics import fmean
 
 from ..structures import Box
@@ -16,7 +17,7 @@ Size = tuple[float, float]
 
 ARROWHEAD = 13
 _SPACING, _COMPONENT_SPACING, _PORT_SPACING = 18, 34, 18
-_RELAXATIONS, _CURVE_POINTS = 12, 20
+_RELAXATIONS, _CURVE_POINTS = 30, 20
 
 
 @dataclass
@@ -40,6 +41,8 @@ def lay_out(
     sizes |= {vertex: turned(label_sizes[edge]) for edge, vertex in graph.labels.items()}
     across, breadth = _stack(graph.components, sizes)
     bands = _bands(across, sizes)
+    for vertex in graph.nodes.values():  # Columns of equally wide nodes look calmer.
+        sizes[vertex] = bands[vertex.layer][1] - bands[vertex.layer][0], sizes[vertex][1]
     ports = _ports(graph, across, sizes)
 
     def box(vertex: Vertex) -> Box:
@@ -76,7 +79,7 @@ def _stack(
     components: list[Layers], sizes: dict[Vertex, Size]
 ) -> tuple[dict[Vertex, float], float]:
     """Each vertex's centre across the flow, components side by side, and the whole breadth."""
-    across = {}
+    across: dict[Vertex, float] = {}
     start = 0.0
     for layers in components:
         centres = _relax(layers, sizes)
@@ -87,25 +90,45 @@ def _stack(
 
 
 def _relax(layers: Layers, sizes: dict[Vertex, Size]) -> dict[Vertex, float]:
-    """Move each layer's vertices towards their neighbours, in order and apart, until settled."""
-    centres = {vertex: 0.0 for layer in layers for vertex in layer}
-    for layer in (layers + layers[::-1]) * _RELAXATIONS:
-        gaps = ((sizes[a][1] + sizes[b][1]) / 2 + _SPACING for a, b in pairwise(layer))
-        offsets = list(accumulate(gaps, initial=0.0))
-        wishes = [fmean([centres[w] for w in v.before + v.after]) for v in layer]
-        shifts = _nearest_rising([w - offset for w, offset in zip(wishes, offsets, strict=False)])
-        centres |= {vertex: shifts[i] + offsets[i] for i, vertex in enumerate(layer)}
-    return centres
+    """Move each straight run towards its neighbours, in order and apart, until all settle."""
+    run_of = _straight_runs(layers)
+    neighbours: dict[Vertex, list[Vertex]] = {run: [] for run in run_of.values()}
+    for vertex, run in run_of.items():
+        neighbours[run] += [run_of[v] for v in vertex.before + vertex.after if run_of[v] is not run]
+    gaps = [
+        (run_of[a], run_of[b], (sizes[a][1] + sizes[b][1]) / 2 + _SPACING)
+        for layer in layers
+        for a, b in pairwise(layer)
+    ]
+    order = list(
+        TopologicalSorter({r: [a for a, b, _ in gaps if b is r] for r in neighbours}).static_order()
+    )
+    gaps.sort(key=lambda gap: order.index(gap[0]))
+    centres = dict.fromkeys(neighbours, 0.0)
+    for _ in range(_RELAXATIONS):
+        for run, others in neighbours.items():
+            centres[run] = fmean([centres[other] for other in others or [run]])
+        # Pushing either way makes room, and so does the mean of both, which favours no side.
+        high, low = dict(centres), dict(centres)
+        for first, second, gap in gaps:
+            high[second] = max(high[second], high[first] + gap)
+        for first, second, gap in reversed(gaps):
+            low[first] = min(low[first], low[second] - gap)
+        centres = {run: (high[run] + low[run]) / 2 for run in centres}
+    return {vertex: centres[run] for vertex, run in run_of.items()}
 
 
-def _nearest_rising(values: list[float]) -> list[float]:
-    """Isotonic regression, by pooling adjacent violators."""
-    pools: list[list[float]] = []
-    for value in values:
-        pools.append([value])
-        while len(pools) > 1 and fmean(pools[-2]) > fmean(pools[-1]):
-            pools[-2:] = [pools[-2] + pools[-1]]
-    return [fmean(pool) for pool in pools for _ in pool]
+def _straight_runs(layers: Layers) -> dict[Vertex, Vertex]:
+    """The first vertex of each vertex's run: a chain with no fork, that crosses no other run."""
+    run_of = {vertex: vertex for layer in layers for vertex in layer}
+    for layer, following in pairwise(layers):
+        reached = -1
+        for vertex in layer:
+            if len(set(vertex.after)) == 1 and set(vertex.after[0].before) == {vertex}:
+                place = following.index(vertex.after[0])
+                if place > reached:
+                    run_of[vertex.after[0]], reached = run_of[vertex], place
+    return run_of
 
 
 def _bands(across: dict[Vertex, float], sizes: dict[Vertex, Size]) -> list[tuple[float, float]]:
@@ -132,7 +155,7 @@ def _ports(
         for start, end in pairwise(path):
             sides[start, end.layer].append((end, True))
             sides[end, start.layer].append((start, False))
-    ports = {}
+    ports: dict[tuple[Vertex, Vertex, bool], float] = {}
     for (vertex, _), lines in sides.items():
         lines.sort(key=lambda line: across[line[0]])
         bundles = [list(bundle) for _, bundle in groupby(lines, key=lambda line: line[1])]

@@ -12,7 +12,8 @@ from ..structures import Box
 
 Point = tuple[float, float]
 
-PAPER, PANEL, LINE, MUTED, INK = "#ffffff", "#f4f6f9", "#8793a5", "#64748b", "#1e293b"
+PAPER, PANEL, RULE = "#ffffff", "#f4f6f9", "#c5cdd9"
+LINE, MUTED, INK = "#7c889b", "#64748b", "#1e293b"
 # Each is dark enough to carry white text.
 PALETTE = (
     "#2563eb", "#ea580c", "#059669", "#db2777", "#7c3aed", "#0891b2", "#b98204", "#dc2626",

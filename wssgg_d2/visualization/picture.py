@@ -3,13 +3,13 @@
 from PIL import Image
 
 from ..structures import Relation, SceneGraph
-from .boxes import draw_boxes
+from .boxes import draw_boxes, standard_scale
 from .diagram import Node, draw_diagram
 from .names import object_names, one_line, ranked_relations
 from .painting import INK, MUTED, PALETTE, PANEL, PAPER, fill_rounded, font, wrap, write
 
 MOST_RELATIONS = 12
-_MARGIN, _PADDING = 16, 36
+_MARGIN, _PADDING, _MOST_GROWTH = 16, 36, 1.6
 _NARROWEST_PANEL, _DIAGRAM_WIDTH, _LOWEST_ROOM = 480, 760, 480
 _TEXT, _LINE, _MOST_CAPTIONS, _LONGEST_CAPTION = 21, 32, 5, 200
 
@@ -20,15 +20,19 @@ def draw_scene_graph(photo: Image.Image, graph: SceneGraph) -> Image.Image:
     Of a large graph it shows the best-scored relations, and says how much is left out.
     """
     nodes, relations = select(graph)
-    boxed = [(node, box) for i, node in nodes.items() if (box := graph.objects[i].box)]
-    left = draw_boxes(photo, boxed)
+    scale = standard_scale(photo)
     if nodes:
-        room = _DIAGRAM_WIDTH, max(left.height - 2 * _PADDING, _LOWEST_ROOM)
+        room = _DIAGRAM_WIDTH, max(photo.height * scale - 2 * _PADDING, _LOWEST_ROOM)
         right = draw_diagram(nodes, relations, room)
     elif graph.captions:
         right = _paragraphs(graph.captions[:_MOST_CAPTIONS], _NARROWEST_PANEL, INK, PANEL)
     else:
         right = _paragraphs(["nothing found"], _NARROWEST_PANEL - 2 * _PADDING, MUTED, PANEL)
+
+    # The photo grows, within reason, to stay level with a tall graph.
+    level = (right.height + 2 * _PADDING) / photo.height
+    boxed = [(node, box) for i, node in nodes.items() if (box := graph.objects[i].box)]
+    left = draw_boxes(photo, boxed, level if scale < level < _MOST_GROWTH * scale else scale)
 
     panel_left = left.width + 2 * _MARGIN
     panel_right = panel_left + max(right.width + 2 * _PADDING, _NARROWEST_PANEL)
@@ -37,6 +41,7 @@ def draw_scene_graph(photo: Image.Image, graph: SceneGraph) -> Image.Image:
     footer = _paragraphs([note for note in notes if note], panel_right - _MARGIN, MUTED, PAPER)
 
     picture = Image.new("RGB", (panel_right + _MARGIN, bottom + footer.height + _MARGIN), PAPER)
+    fill_rounded(picture, (_MARGIN, _MARGIN, _MARGIN + left.width, bottom), 0, PANEL)
     picture.paste(left, (_MARGIN, (_MARGIN + bottom - left.height) // 2))
     fill_rounded(picture, (panel_left, _MARGIN, panel_right, bottom), 12, PANEL)
     corner = (panel_left + panel_right - right.width) // 2, (_MARGIN + bottom - right.height) // 2

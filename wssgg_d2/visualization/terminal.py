@@ -14,7 +14,7 @@ def describe_relations(graph: SceneGraph) -> list[str]:
             names[relation.subject],
             one_line(relation.predicate),
             names[relation.object],
-            "" if relation.score is None else f"{relation.score:.2f}",
+            "" if relation.score is None else f"{relation.score:.3f}",
         )
         for relation in ranked_relations(graph)
     ]

@@ -26,6 +26,7 @@ dependencies:
   - h5py
   - spacy
   - spacy-model-en_core_web_sm
+  - nltk
   - pytest
   - hypothesis
   - ruff

@@ -13,6 +13,8 @@ _PHRASE = re.compile(
     r"|(?P<P>p+)"
     r"|."
 )
+# "sit down on" is "sit on".
+_PARTICLES = {"up", "down", "out", "around", "outside", "over"}
 _MATERIALS = word_set("materials")
 
 
@@ -24,6 +26,7 @@ class Phrase:
     text: str = ""
     attributes: list[str] = field(default_factory=list)
     determiner: str = ""
+    owner: "Phrase | None" = None  # "man" in "a man's hat"
 
 
 def chunk(words: list[Word]) -> list[Phrase]:
@@ -31,7 +34,11 @@ def chunk(words: list[Word]) -> list[Phrase]:
     for match in _PHRASE.finditer("".join(word.kind for word in words)):
         span = words[match.start() : match.end()]
         if match.lastgroup == "N":
-            phrases.append(_noun_phrase(span))
+            noun = _noun_phrase(span)
+            if [phrase.kind for phrase in phrases[-2:]] == ["N", "s"]:
+                noun.owner = phrases[-2]
+                del phrases[-2:]
+            phrases.append(noun)
         elif match.lastgroup == "A":
             phrases.append(Phrase("A", attributes=[w.text for w in span if w.kind == "a"]))
         elif match.lastgroup == "P":
@@ -71,5 +78,7 @@ def _add_preposition(phrases: list[Phrase], words: list[str]) -> None:
         if last.kind == "#" or head in word_set("quantities") or is_photo:
             phrases.pop()
             return
+    if len(words) > 1 and words[0] in _PARTICLES and words[1] != "of":
+        words = words[1:]
     if words != ["of"] or last.kind != ".":
         phrases.append(Phrase("P", " ".join(words)))

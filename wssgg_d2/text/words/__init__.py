@@ -1,0 +1,1 @@
+"""Word lists. This is a package so that they are installed."""

@@ -1,31 +1,72 @@
-"""Finding a dataset by its name or its path."""
+"""Finding a dataset by its name or its path. PyTorch is loaded only for Detectron2's names."""
 
-import os
+import difflib
+import sys
 from pathlib import Path
 
-from ..structures import InputError
+from ..structures import InputError, Vocabulary
 from .dataset import Dataset
-from .formats.coco import read_coco
-from .formats.factual import read_factual
-from .records import read_records
+from .formats.telling import read_file
+from .relabelling import relabel
+from .sources import Source, built_in_sources, datasets_root, source_at
+
+# Names that users took. None marks a built-in name that they gave to DatasetCatalog themselves.
+user_sources: dict[str, Source | None] = {}
 
 
 def load_dataset(source: str, image_root: str | Path | None = None) -> Dataset:
-    """Read a file, relative to the working directory or else to `$DETECTRON2_DATASETS`."""
-    path = Path(source)
-    if not path.is_file():
-        path = Path(os.environ.get("DETECTRON2_DATASETS", "datasets")) / source
-    if not path.is_file():
-        raise InputError(f"{source}: no such file or dataset")
-    if path.suffix == ".csv":
-        dataset = read_factual(path)
-    elif path.suffix == ".json":
-        dataset = read_coco(path)
-    else:
-        dataset = Dataset(source, list(read_records(path)), path.parent)
-    dataset.name = source
-    if image_root:
-        dataset.image_root = Path(image_root)
-    elif (path.parent / "images").is_dir():
-        dataset.image_root = path.parent / "images"
+    """Read a built-in name, a name in Detectron2's DatasetCatalog, PATH or PATH:SPLIT.
+
+    A path is relative to the working directory, or else to `$DETECTRON2_DATASETS`.
+    A broken annotation is an `InputError`.
+    """
+    dataset = salvage_dataset(source, image_root)
+    if dataset.faults:
+        others = len(dataset.faults) - 1
+        more = f" (and {others} more, which `wssgg dataset check` lists)" if others else ""
+        raise InputError(dataset.faults[0] + more)
     return dataset
+
+
+def salvage_dataset(
+    source: str,
+    image_root: str | Path | None = None,
+    objects: Vocabulary | None = None,
+    predicates: Vocabulary | None = None,
+) -> Dataset:
+    """Like `load_dataset`, but broken annotations are left out and listed in `faults`."""
+    source = str(source)
+    root = Path(image_root).expanduser() if image_root else None
+    if found := find_source(source):
+        dataset = read_file(found.file(), found.split)
+        dataset.name, dataset.image_root = source, root or found.photo_folder()
+        objects, predicates = objects or found.objects, predicates or found.predicates
+    else:
+        dataset = _from_detectron2(source, root)
+    relabel(dataset, objects, predicates)
+    return dataset
+
+
+def find_source(source: str) -> Source | None:
+    named: dict[str, Source | None] = {**built_in_sources(), **user_sources}
+    if source in named:
+        return named[source]
+    # A folder that happens to share a registered dataset's name must not hide it.
+    return None if _is_registered(source) else source_at(source)
+
+
+def _is_registered(name: str) -> bool:
+    catalog = sys.modules.get("detectron2.data.catalog")
+    return catalog is not None and name in catalog.DatasetCatalog
+
+
+def _from_detectron2(name: str, image_root: Path | None) -> Dataset:
+    if not _is_registered(name) and ("/" in name or "." in name):
+        raise InputError(f"{name}: no such file, here or in {datasets_root()}")
+    from .detectron2_dicts import read_registered
+
+    if not _is_registered(name):
+        near = difflib.get_close_matches(name, [*built_in_sources(), *user_sources], n=1)
+        hint = f"; did you mean {near[0]}?" if near else ""
+        raise InputError(f"{name}: no such file or dataset{hint}")
+    return read_registered(name, image_root)

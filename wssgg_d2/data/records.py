@@ -1,6 +1,6 @@
 """Our own format: JSON Lines, a `SceneGraph` a line."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -12,27 +12,53 @@ from .files import atomic_path, open_text
 _decoder = msgspec.json.Decoder(SceneGraph, strict=False)
 
 
-def read_records(path: str | Path) -> Iterator[SceneGraph]:
-    """Stream a file's records. A bad one is an error that names its line."""
+def refuse(fault: str) -> None:
+    raise InputError(fault)
+
+
+def read_records(
+    path: str | Path, on_fault: Callable[[str], None] = refuse
+) -> Iterator[SceneGraph]:
+    """Stream a file's records. A bad one is an error that names its line.
+
+    If `on_fault` returns, reading goes on without the bad line or relation.
+    """
     with open_text(path) as lines:
         for number, line in enumerate(lines, 1):
-            if line.strip():
-                try:
-                    yield validated(_decoder.decode(line))
-                except (msgspec.DecodeError, InputError, RecursionError) as error:
-                    raise InputError(f"{path}, line {number}: {error}") from error
+            if not line.strip():
+                continue
+            try:
+                graph = _decoder.decode(line)
+            except (msgspec.DecodeError, RecursionError) as error:
+                on_fault(f"{path}, line {number}: {error}")
+                continue
+            for fault in remove_faults(graph):
+                on_fault(f"{path}, line {number}: {fault}")
+            yield graph
 
 
-def validated(graph: SceneGraph) -> SceneGraph:
+def remove_faults(graph: SceneGraph) -> list[str]:
+    """Say what is wrong with a record, and take out the relations that join no objects."""
+    faults = []
     if graph.image_id is None and graph.file_name is None:
-        raise InputError("a record needs an image_id or a file_name")
+        faults.append("a record needs an image_id or a file_name")
     count = len(graph.objects)
+    sound = []
     for relation in graph.relations:
-        if not (0 <= relation.subject < count and 0 <= relation.object < count):
-            raise InputError(
+        if 0 <= relation.subject < count and 0 <= relation.object < count:
+            sound.append(relation)
+        else:
+            faults.append(
                 f"a relation joins objects {relation.subject} and {relation.object}, "
                 f"but {graph.name} has {count}, counted from 0"
             )
+    graph.relations = sound
+    return faults
+
+
+def validated(graph: SceneGraph) -> SceneGraph:
+    for fault in remove_faults(graph):
+        refuse(fault)
     return graph
 
 

@@ -1,1 +1,1 @@
-"""One reader a format. Each takes a path and returns a `Dataset`."""
+"""One reader a format. Each takes a path, and a split if the format has any."""

@@ -1,0 +1,80 @@
+"""Telling a file's format, and handing it to its reader."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ...structures import InputError
+from ..dataset import Dataset
+from ..records import read_records
+from .coco import read_coco
+from .factual import read_factual
+from .gqa import read_gqa
+from .karpathy import read_karpathy
+from .psg import read_psg
+from .reading import decode_json, open_hdf5, read_json
+from .vcoco import read_vcoco, read_vcoco_pairs
+from .vg150 import read_vg150
+from .vg200 import read_vg200
+from .visual_genome import RAW_FILES, read_visual_genome
+from .vrd import read_vrd
+
+_WITH_SPLITS = (read_karpathy, read_psg, read_vg150, read_vg200, read_visual_genome)
+
+
+def read_file(path: Path, split: str | None = None) -> Dataset:
+    reader = _reader(path)
+    if reader in _WITH_SPLITS:
+        return reader(path, split)
+    if split not in (None, "all"):
+        raise InputError(f"{path}: this format has no splits; leave out ':{split}'")
+    return reader(path)
+
+
+def _reader(path: Path) -> Callable[..., Dataset]:
+    suffix = path.suffix.lower()
+    if path.is_dir() or path.name in RAW_FILES:
+        return read_visual_genome
+    if suffix == ".csv":
+        return read_factual
+    if suffix == ".json":
+        return _json_reader(path)
+    if suffix in {".h5", ".hdf5"}:
+        with open_hdf5(path) as file:
+            return read_vg200 if "gt" in file else read_vg150
+    return _read_records
+
+
+def _json_reader(path: Path) -> Callable[..., Dataset]:
+    outline: Any = dict[str, msgspec.Raw] | list[msgspec.Raw]
+    content = read_json(path, outline)
+    keys = set(content) if isinstance(content, dict) else set()
+    if {"data", "predicate_classes"} <= keys:
+        return read_psg
+    if {"annotations", "classes", "objects"} <= keys:
+        return read_vcoco_pairs
+    if {"images", "dataset"} <= keys and "annotations" not in keys:
+        return read_karpathy
+    if "images" in keys:
+        return read_coco
+
+    entries = content.values() if keys else content
+    first = decode_json(path, next(iter(entries), b"null"), object)
+    if keys and isinstance(first, dict) and isinstance(first.get("objects"), dict):
+        return read_gqa
+    if keys and isinstance(first, list) and all(Path(key).suffix for key in keys):
+        return read_vrd
+    if isinstance(first, dict) and "role_object_id" in first:
+        return read_vcoco
+    raise InputError(
+        f"{path}: not COCO, Karpathy, GQA, VRD, V-COCO or PSG annotations; "
+        "a file of records has one a line and ends in .jsonl"
+    )
+
+
+def _read_records(path: Path) -> Dataset:
+    dataset = Dataset(str(path), [], path.parent)
+    dataset.graphs += read_records(path, dataset.faults.append)
+    return dataset

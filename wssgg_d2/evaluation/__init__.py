@@ -1,9 +1,10 @@
 """Metrics on arrays. Only the `evaluators` module imports Detectron2, and it is not loaded here."""
 
 from .detection import Detections, average_precision
-from .hits import annotated_pairs, hit_ranks
+from .hits import hit_ranks
 from .matching import matching_bounds, matching_recalls
-from .ranking import Ranking, Triplets, rank_dense, rank_listed, triplets
+from .predicate_detection import rank_on_true_pairs
+from .ranking import GraphArrays, Ranking, Triplets, rank_dense, rank_listed, triplets
 from .recall import Recalls
 from .results import merge_results
 from .statistics import bootstrap, interval
@@ -11,10 +12,10 @@ from .tables import format_results
 
 __all__ = [
     "Detections",
+    "GraphArrays",
     "Ranking",
     "Recalls",
     "Triplets",
-    "annotated_pairs",
     "average_precision",
     "bootstrap",
     "format_results",
@@ -25,5 +26,6 @@ __all__ = [
     "merge_results",
     "rank_dense",
     "rank_listed",
+    "rank_on_true_pairs",
     "triplets",
 ]

@@ -16,9 +16,9 @@ from .truth import Truth, boxes_of
 SAME_BOX_IOU = 0.9  # leaves room for rounding and clipping
 NOTABLE_SHARE = 0.2
 
-EMPTY = "have no predictions, and count as 0"
+EMPTY = "have no predicted {scored}, and count as 0"
 UNBOXED = "have predicted objects without a box, which match nothing"
-UNSCORED = "have predictions without a score, which rank last, in the order given"
+UNSCORED = "have {scored} without a score, which rank last, in the order given"
 INVERTED = "have boxes that end before they begin: a box is x1, y1, x2, y2"
 FRACTIONAL = "have all their boxes between 0 and 1: a box is in pixels"
 RESIZED = "differ from the truth in width or height: a box is in the pixels of the whole photo"
@@ -68,7 +68,8 @@ class Audit(Scorer):
             if images := [index for index, row in enumerate(rows) if problem in row.problems]:
                 example = self.truth.graphs[images[0]].name
                 summary.warnings.append(
-                    f"{len(images)} of {len(rows)} images, such as {example}, {problem}"
+                    f"{len(images)} of {len(rows)} images, such as {example}, "
+                    + problem.format(scored="relations" if self.relations else "objects")
                 )
         self._check_names(rows, summary)
         self._check_boxes(rows, summary)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .overlap import MIN_IOU, enclosing, iou, pairwise_iou
+from .overlap import MIN_IOU, enclosing, iou
 from .ranking import DEPTH, Ranking, Triplets
 
 PROTOCOLS = ("vg", "vrd")
@@ -40,22 +40,3 @@ def _one_to_one(overlaps: np.ndarray) -> np.ndarray:
         if free.max() >= MIN_IOU:
             ranks[free.argmax()] = rank
     return ranks
-
-
-def annotated_pairs(
-    true_boxes: np.ndarray,
-    true_labels: np.ndarray,
-    true_pairs: np.ndarray,
-    boxes: np.ndarray,
-    labels: np.ndarray,
-    pairs: np.ndarray,
-) -> np.ndarray:
-    """(M,) which predicted pairs are related in the truth: those that predicate detection is given.
-
-    A predicted object stands for the true ones of its label that it overlaps most, so the two
-    lists of objects need not share an order.
-    """
-    overlaps = pairwise_iou(boxes, true_boxes) * (labels[:, None] == true_labels)
-    stands_for = overlaps >= overlaps.max(axis=1, keepdims=True, initial=MIN_IOU)
-    related = stands_for[:, true_pairs[:, 0]] @ stands_for[:, true_pairs[:, 1]].T
-    return related[pairs[:, 0], pairs[:, 1]]

@@ -12,6 +12,13 @@ CUTOFFS = (20, 50, 100)
 DEPTH = max(CUTOFFS)
 
 
+class GraphArrays(NamedTuple):
+    boxes: np.ndarray  # (N, 4), NaNs for an object without a box
+    labels: np.ndarray  # (N,)
+    pairs: np.ndarray  # (M, 2)
+    predicates: np.ndarray  # (M,)
+
+
 class Triplets(NamedTuple):
     labels: np.ndarray  # (M, 3) subject label, predicate, object label
     boxes: np.ndarray  # (M, 2, 4) subject box, object box
@@ -62,8 +69,8 @@ def rank_dense(
     weights = np.ones(len(pairs), scores.dtype)
     if object_scores is not None:
         weights = object_scores[pairs[:, 0]] * object_scores[pairs[:, 1]]
-    favourites = scores.argmax(axis=1)
-    best = scores[np.arange(len(pairs)), favourites] * weights
+    # On rows this short, `reduceat` is more than twice as fast as `max(axis=1)`.
+    best = np.maximum.reduceat(scores.ravel(), np.arange(0, scores.size, scores.shape[1])) * weights
     if np.isnan(best).any():
         raise ValueError("the scores hold NaN")
     constrained = _best_of_pairs(pairs, best)
@@ -72,7 +79,7 @@ def rank_dense(
     cells = _best((scores[rows] * weights[rows, None]).ravel(), DEPTH)
     cell_rows, predicates = np.divmod(cells, scores.shape[1])
     return Ranking(
-        triplets(boxes, labels, pairs[constrained], favourites[constrained]),
+        triplets(boxes, labels, pairs[constrained], scores[constrained].argmax(axis=1)),
         triplets(boxes, labels, pairs[rows[cell_rows]], predicates),
     )
 

@@ -48,11 +48,10 @@ class Recalls:
             unseen[:] = [triple not in seen for triple in zip(*labels.T.tolist(), strict=True)]
         self.unseen_count = int(unseen.sum())
         self._predicate_counts = np.bincount(predicates[listed], minlength=predicate_count)
-        self._main = _names("R")
-        self._all = self._main + [name for name in hits if name not in self._main]
+        self._main, self._all = _names("R"), list(hits)
         self._recall = means(self._all, np.ones(len(labels), bool), one_group, 1)
         self._by_predicate = means(self._main, listed, predicates, predicate_count)
-        self._zero_shot = means(self._main, unseen, one_group, 1)
+        self._zero_shot = means(self._all, unseen, one_group, 1)
 
     def __call__(self, counts: np.ndarray) -> Figures:
         recall = dict(zip(self._all, self._recall(counts)[:, 0], strict=True))
@@ -61,8 +60,10 @@ class Recalls:
         for name, plain, mean in zip(_names("F1"), self._main, _names("mR"), strict=True):
             figures[name] = _harmonic_mean(figures[plain], figures[mean])
         if self.unseen_count:
-            figures.update(zip(_names("zR"), self._zero_shot(counts)[:, 0], strict=True))
-        return figures | recall
+            for name, values in zip(self._all, self._zero_shot(counts)[:, 0], strict=True):
+                recall[name.replace("R@", "zR@")] = values
+        # Each task's figures together: relations first, then phrases, then predicates.
+        return figures | dict(sorted(recall.items(), key=lambda item: item[0].rpartition(" ")[0]))
 
     def metrics(self) -> dict[str, float]:
         return point_estimates(self, self.image_count)

@@ -3,18 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..structures import InputError, SceneGraph
 from .detection import Detections, average_precision
-from .hits import Ranks, annotated_pairs, hit_ranks
+from .hits import Ranks, hit_ranks
 from .matching import matching_bounds, matching_recalls
-from .ranking import rank_listed, triplets
+from .predicate_detection import rank_on_true_pairs
+from .ranking import GraphArrays, rank_listed, triplets
 from .recall import Recalls
 from .statistics import Figures, GroupMeans, Statistic, point_estimates
-from .truth import UNKNOWN, GraphArrays, Truth, boxes_of
+from .truth import UNKNOWN, Truth, boxes_of
 
 
 @dataclass
@@ -48,6 +49,12 @@ class Scorer(ABC):
         )
 
 
+class RecallRow(NamedTuple):
+    true_labels: np.ndarray
+    ranks: Ranks
+    unanswered: int  # true relations whose pair has no prediction, in predicate detection
+
+
 class RecallScorer(Scorer):
     """`training` holds the records whose triplets are not zero-shot."""
 
@@ -67,20 +74,20 @@ class RecallScorer(Scorer):
             for s, p, o in {triplet for graph in graphs for triplet in graph.triplets()}
         }
 
-    def reduce(self, record: SceneGraph, prediction: SceneGraph) -> tuple[np.ndarray, Ranks]:
+    def reduce(self, record: SceneGraph, prediction: SceneGraph) -> RecallRow:
         true, found = self.truth.arrays(record), self.truth.arrays(prediction)
         wanted = triplets(*true)
         scores = np.array([relation.score for relation in prediction.relations], float)
         ranks = hit_ranks(wanted, rank_listed(*found, scores), self.protocol)
+        unanswered = 0
         if self.predicate_detection:
-            given = annotated_pairs(*true[:3], *found[:3])
-            found = found._replace(pairs=found.pairs[given], predicates=found.predicates[given])
-            on_given = hit_ranks(wanted, rank_listed(*found, scores[given]), self.protocol)
-            ranks |= {f"predicate {kind}": on_given[kind] for kind in ("R", "ngR")}
-        return wanted.labels, ranks
+            ranking, unanswered = rank_on_true_pairs(true, found, scores)
+            on_true_pairs = hit_ranks(wanted, ranking, self.protocol)
+            ranks |= {f"predicate {kind}": on_true_pairs[kind] for kind in ("R", "ngR")}
+        return RecallRow(wanted.labels, ranks, unanswered)
 
-    def summarize(self, rows: list[tuple[np.ndarray, Ranks]]) -> Summary:
-        labels, ranks = zip(*rows, strict=True)
+    def summarize(self, rows: list[RecallRow]) -> Summary:
+        labels, ranks, unanswered = zip(*rows, strict=True)
         predicates, counts = self.truth.predicates, self.truth.predicate_counts
         recalls = Recalls(labels, ranks, len(predicates), self.protocol, self.seen)
         summary = Summary(recalls.metrics(), recalls)
@@ -95,6 +102,11 @@ class RecallScorer(Scorer):
                     "no true triplet occurs in training, so zR equals R: "
                     "does the training set have graphs, in the truth's vocabulary?"
                 )
+        if any(unanswered):
+            summary.warnings.append(
+                f"predicate detection needs a prediction for every related pair; {sum(unanswered)} "
+                f"of the {counts.total()} true relations have none, and count as missed"
+            )
         if unlisted := [name for name in counts if name not in predicates]:
             problems = summary.faults if len(unlisted) == len(counts) else summary.warnings
             problems.append(
@@ -155,6 +167,14 @@ class MatchingScorer(Scorer):
         kept = boxed[pairs].all(axis=1)
         pairs = (boxed.cumsum() - 1)[pairs[kept]]
         return GraphArrays(boxes[boxed], labels[boxed], pairs, predicates[kept]), boxed
+
+    def finish(self, rows: Mapping[int, Any]) -> Summary:
+        summary = super().finish(rows)
+        if absent := len(self.truth) - len(rows):
+            summary.warnings.append(
+                f"{absent} of {len(self.truth)} images have no record, and count as 0 in matching"
+            )
+        return summary
 
     def summarize(self, rows: list[np.ndarray]) -> Summary:
         means = {}

@@ -4,22 +4,15 @@ import posixpath
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
 from ..data.dataset import Dataset
 from ..structures import InputError, SceneGraph, Vocabulary
+from .ranking import GraphArrays
 
 UNKNOWN = -1
 NO_BOX = (np.nan,) * 4
-
-
-class GraphArrays(NamedTuple):
-    boxes: np.ndarray  # (N, 4), NaNs for an object without a box
-    labels: np.ndarray  # (N,)
-    pairs: np.ndarray  # (M, 2)
-    predicates: np.ndarray  # (M,)
 
 
 class Truth:
@@ -34,15 +27,17 @@ class Truth:
         )
         self.label_ids = _numbered([*(dataset.objects or ()), *self.label_counts])
         self.predicate_ids = _numbered([*self.predicates, *self.predicate_counts])
-        if not any(o.box for graph in self.graphs for o in graph.objects):
-            raise InputError(f"{self.name}: the truth has no boxes, so nothing can be scored")
+        _require_pixel_boxes(dataset)
         self._by_name: dict[str, int] = {}
         self._by_id: dict[str, list[int]] = defaultdict(list)
+        self._unnamed_by_id: dict[str, list[int]] = defaultdict(list)
         for index, graph in enumerate(self.graphs):
             if self.find(graph) is not None:
                 raise InputError(f"{self.name}: {graph.name} has more than one record")
             if graph.file_name:
                 self._by_name[_normalised(graph.file_name)] = index
+            else:
+                self._unnamed_by_id[str(graph.image_id)].append(index)
             if graph.image_id is not None:
                 self._by_id[str(graph.image_id)].append(index)
 
@@ -53,8 +48,8 @@ class Truth:
         """Join on `file_name` where both records have it, else on `image_id`."""
         if graph.file_name and (name := _normalised(graph.file_name)) in self._by_name:
             return self._by_name[name]
-        indices = self._by_id.get(str(graph.image_id), [])
-        indices = [i for i in indices if not (graph.file_name and self.graphs[i].file_name)]
+        by_id = self._unnamed_by_id if graph.file_name else self._by_id
+        indices = by_id.get(str(graph.image_id), [])
         if len(indices) > 1:
             raise InputError(
                 f"{self.name}: {len(indices)} records have image_id {graph.image_id}; "
@@ -78,6 +73,15 @@ class Truth:
 
 def boxes_of(graph: SceneGraph) -> np.ndarray:
     return np.array([o.box or NO_BOX for o in graph.objects], float).reshape(-1, 4)
+
+
+def _require_pixel_boxes(dataset: Dataset) -> None:
+    boxes = [o.box for graph in dataset.graphs for o in graph.objects if o.box]
+    if not boxes:
+        raise InputError(f"{dataset.name}: the truth has no boxes, so nothing can be scored")
+    # Counted as pixels, any two such boxes would overlap, and every score would be too high.
+    if all(max(box) < 2 for box in boxes) and any(x % 1 for box in boxes for x in box):
+        raise InputError(f"{dataset.name}: the boxes lie between 0 and 1; give them in pixels")
 
 
 def _numbered(names: Iterable[str]) -> dict[str, int]:

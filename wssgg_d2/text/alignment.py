@@ -52,10 +52,10 @@ class NounAligner(Aligner):
     """Tries spelling, number, synonyms, more general nouns, then the head of a compound."""
 
     def _spellings(self) -> list[Callable[[str], str]]:
-        return [_folded, _noun_key, _noun_group]
+        return [_folded, noun_key, noun_group]
 
     def _broader(self, term: str) -> list[str]:
-        general = _general_terms("noun_kinds", _noun_group).get(_noun_group(term), [])
+        general = _general_terms("noun_kinds", noun_group).get(noun_group(term), [])
         is_idiom = singular(term) in word_set("idioms")
         words = term.split()[-4:] if not is_idiom else []
         return [*general, " ".join(words[1:])] if len(words) > 1 and "of" not in words else general
@@ -111,19 +111,19 @@ def _folded(name: str) -> str:
     return " ".join(re.split(r"[\s_-]+", name.lower())).strip()
 
 
-def _noun_key(name: str) -> str:
+def noun_key(name: str) -> str:
     """Without spaces, as "surf board" is "surfboard"."""
     return singular(_folded(name)).replace(" ", "")
 
 
-def _noun_group(name: str) -> str:
-    key = _noun_key(name)
+def noun_group(name: str) -> str:
+    key = noun_key(name)
     return _noun_groups().get(key, key)
 
 
 @cache
 def _noun_groups() -> dict[str, str]:
-    return {_noun_key(word): _noun_key(head) for word, head in headwords("noun_synonyms").items()}
+    return {noun_key(word): noun_key(head) for word, head in headwords("noun_synonyms").items()}
 
 
 @cache

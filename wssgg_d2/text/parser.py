@@ -1,13 +1,21 @@
 """Captions to ungrounded scene graphs."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from ..structures import SceneGraph
-from .clauses import link
 from .phrases import chunk
+from .reader import read
+from .roles import is_known_noun
 from .tagging import classify
+from .word_lists import headwords, word_set
 
 MAX_CAPTION_LENGTH = 1000
+
+_RESPELLINGS = headwords("respellings")
+_RESPELLED = re.compile(rf"\b({'|'.join(sorted(_RESPELLINGS, key=len, reverse=True))})\b")
+# Hyphens stay inside words ("t-shirt"), except before a participle ("snow-covered").
+_TOKEN = re.compile(r"n't|'(?:s|re)\b|\w+?(?=n't)|\w+(?:-(?!\w+ed\b|drawn)\w+)*|[.,;:!?&']")
 
 
 class CaptionParser:
@@ -18,14 +26,26 @@ class CaptionParser:
 
         unused = ["parser", "senter", "attribute_ruler", "lemmatizer", "ner"]
         self._tagger = spacy.load("en_core_web_sm", exclude=unused)
-        self._tagger.tokenizer.infix_finditer = spacy.util.compile_infix_regex([r"[,;/]"]).finditer
+        # The words that the model was trained on, before it meets others.
+        self._english = frozenset(self._tagger.vocab.strings) - word_set("foreign_words")
 
     def parse(self, captions: Iterable[str]) -> Iterator[SceneGraph]:
-        """A graph for each caption, in order, in the caption's own words."""
-        for tokens in self._tagger.pipe(map(_cleaned, captions), batch_size=256):
-            yield link(chunk(classify([(token.text, token.tag_) for token in tokens])))
+        """A graph for each caption, in order, in the caption's own words.
 
+        A caption that is not English, or longer than `MAX_CAPTION_LENGTH`, gives an empty graph.
+        """
+        from spacy.tokens import Doc
 
-def _cleaned(caption: str) -> str:
-    # Lower case, as the tagger takes Title Case for names.
-    return " ".join(caption.lower().split()) if len(caption) <= MAX_CAPTION_LENGTH else ""
+        docs = (Doc(self._tagger.vocab, words=self._tokens(caption)) for caption in captions)
+        for doc in self._tagger.pipe(docs, batch_size=256):
+            yield read(chunk(classify([(token.text, token.tag_) for token in doc])))
+
+    def _tokens(self, caption: str) -> list[str]:
+        if len(caption) > MAX_CAPTION_LENGTH:
+            return []
+        # Lower case, as the tagger takes Title Case for names.
+        text = " ".join(caption.lower().replace("’", "'").replace("_", " ").split())
+        tokens = _TOKEN.findall(_RESPELLED.sub(lambda match: _RESPELLINGS[match[0]], text))
+        words = re.findall(r"[^\W\d]{2,}", text)
+        english = sum(word in self._english or is_known_noun(word) for word in words)
+        return tokens if words and 2 * english >= len(words) else []

@@ -1,21 +1,19 @@
-"""Chunking: words become noun phrases, verbs and prepositions."""
+"""Chunking: words become noun phrases, adjective phrases and prepositions."""
 
 import re
 from dataclasses import dataclass, field
 
-from .inflection import singular
+from .inflection import base_verb, singular
+from .roles import is_alive, role
 from .tagging import Word
-from .word_lists import headwords, word_set
+from .word_lists import headwords, verbs_of, word_set
 
 _PHRASE = re.compile(
-    r"(?P<N>[do#]*(?:a(?:[,&]*a)*,?|n+(?=a+n)|#)*n+)"
-    r"|(?P<A>a(?:[,&]*a)*)"
-    r"|(?P<P>p+)"
-    r"|."
+    r"(?P<N>(?:#*[do])*(?:[a#]|(?<=a)[,&]+(?=a)|n(?=a+n))*n+)|(?P<A>a(?:[,&]*a)*)|(?P<P>p+)|."
 )
 # "sit down on" is "sit on".
 _PARTICLES = {"up", "down", "out", "around", "outside", "over"}
-_MATERIALS = word_set("materials")
+_DEFINITE = {"", "the", "either", "both", "each"}
 
 
 @dataclass(slots=True)
@@ -26,7 +24,8 @@ class Phrase:
     text: str = ""
     attributes: list[str] = field(default_factory=list)
     determiner: str = ""
-    owner: "Phrase | None" = None  # "man" in "a man's hat"
+    # The subject and predicate that "a man's hat" and "a snow covered hill" have built in.
+    inner: "tuple[Phrase, str] | None" = None
 
 
 def chunk(words: list[Word]) -> list[Phrase]:
@@ -34,51 +33,77 @@ def chunk(words: list[Word]) -> list[Phrase]:
     for match in _PHRASE.finditer("".join(word.kind for word in words)):
         span = words[match.start() : match.end()]
         if match.lastgroup == "N":
-            noun = _noun_phrase(span)
-            if [phrase.kind for phrase in phrases[-2:]] == ["N", "s"]:
-                noun.owner = phrases[-2]
-                del phrases[-2:]
-            phrases.append(noun)
+            _add_noun(phrases, _noun_phrase(span))
         elif match.lastgroup == "A":
             phrases.append(Phrase("A", attributes=[w.text for w in span if w.kind == "a"]))
         elif match.lastgroup == "P":
             _add_preposition(phrases, [word.text for word in span])
+        elif _names_the_photo(phrases) and base_verb(span[0].text) in verbs_of("depicting"):
+            phrases.pop()
         elif span[0].kind not in "do":
             phrases.append(Phrase(span[0].kind, span[0].text))
     return phrases
 
 
 def _noun_phrase(words: list[Word]) -> Phrase:
-    start = len(words) - 1
-    while start and words[start - 1].kind == "n" and words[start - 1].text not in _MATERIALS:
-        start -= 1
+    *modifiers, head = words
+    if modifiers and is_alive(modifiers[-1].text) and role(singular(head.text)) == "body":
+        return Phrase("N", singular(head.text), inner=(_noun_phrase(modifiers), "have"))
+    compound = [head.text]
+    while (
+        modifiers and modifiers[-1].kind == "n" and modifiers[-1].text not in word_set("materials")
+    ):
+        compound.insert(0, modifiers.pop().text)
+    attributes = [headwords("numbers").get(w.text, w.text) for w in modifiers if w.kind in "an#"]
     return Phrase(
         "N",
-        singular(" ".join(word.text for word in words[start:])),
-        [headwords("numbers").get(w.text, w.text) for w in words[:start] if w.kind in "an#"],
+        singular(" ".join(compound)),
+        [attribute for attribute in attributes if attribute != "1"],
         words[0].text if words[0].kind in "do" else "",
     )
 
 
+def _add_noun(phrases: list[Phrase], noun: Phrase) -> None:
+    """Append a noun phrase, unless it is part of a preposition such as "on top of"."""
+    kinds = "".join(phrase.kind for phrase in phrases[-2:])
+    is_place = word_set("places").issuperset(noun.text.split()) and noun.determiner in _DEFINITE
+    if is_place and kinds.endswith("P") and phrases[-1].text != "of":
+        phrases[-1].text += f" {noun.text} of"
+        return
+    if kinds == "Ns":
+        noun.inner = (phrases[-2], "have")
+        del phrases[-2:]
+    elif kinds == "Ne" and not noun.determiner and role(phrases[-2].text) != "person":
+        first, participle = phrases[-2:]
+        verb = base_verb(participle.text)
+        if verb in verbs_of("covering") or verb == "draw":
+            noun.inner = (Phrase("N", first.text), verb)
+        elif participle.text.endswith("ed") or verb == "make":
+            noun.attributes.insert(0, f"{first.text} {participle.text}")
+        else:
+            phrases.append(noun)
+            return
+        noun.attributes[:0], noun.determiner = first.attributes, first.determiner
+        del phrases[-2:]
+    phrases.append(noun)
+
+
 def _add_preposition(phrases: list[Phrase], words: list[str]) -> None:
-    """Append a preposition, unless it ends "a group of", "a photo of" or "on top of"."""
+    """Append a preposition, unless it is the "of" of "on top of", "a group of" or "a photo of"."""
     last = phrases[-1] if phrases else Phrase(".")
-    if words == ["of"] and last.kind in "N#":
-        head = last.text.rpartition(" ")[2]
-        if head in word_set("places") and len(phrases) > 1 and phrases[-2].kind == "P":
-            sides = [side for side in last.attributes if side in word_set("places")]
-            phrases.pop()
-            phrases[-1].text = " ".join([phrases[-1].text, *sides, last.text, "of"])
-            return
-        is_photo = (
-            len(phrases) < 4
-            and head in word_set("depictions")
-            and not any(p.kind == "N" for p in phrases[:-1])
-        )
-        if last.kind == "#" or head in word_set("quantities") or is_photo:
-            phrases.pop()
-            return
-    if len(words) > 1 and words[0] in _PARTICLES and words[1] != "of":
-        words = words[1:]
-    if words != ["of"] or last.kind != ".":
-        phrases.append(Phrase("P", " ".join(words)))
+    if words != ["of"]:
+        has_particle = len(words) > 1 and words[0] in _PARTICLES and words[1] != "of"
+        phrases.append(Phrase("P", " ".join(words[has_particle:])))
+    elif last.kind == "#" or last.text in word_set("quantities") or _names_the_photo(phrases):
+        phrases.pop()
+    elif last.kind in "Ne":
+        phrases.append(Phrase("P", "of"))
+
+
+def _names_the_photo(phrases: list[Phrase]) -> bool:
+    """Whether all that was said so far is "a photo" or "this is a side view"."""
+    return (
+        bool(phrases)
+        and phrases[-1].text.rpartition(" ")[2] in word_set("depictions")
+        and not any(phrase.kind in "Ni" for phrase in phrases[:-1])
+    )

@@ -1,20 +1,34 @@
 """What the grammar knows of the world: which nouns act, are worn, hold things or are tools."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from ..structures import Vocabulary
-from .alignment import NounAligner
-from .word_lists import headwords
-
-_general = NounAligner(Vocabulary(["person", "animal", "clothing", "vehicle"]))
+from .alignment import NounAligner, noun_key
+from .word_lists import headwords, word_set
 
 
 @lru_cache(maxsize=50_000)
 def role(noun: str) -> str:
-    """One of the headwords of `words/roles.txt`, "person", "animal", "vehicle" or ""."""
+    """A headword of `words/roles.txt`, "person", "animal", or "" for anything else."""
     listed = headwords("roles")
-    return listed.get(noun) or _general(noun) or listed.get(noun.rpartition(" ")[2], "")
+    return listed.get(noun) or _kinds()(noun) or listed.get(noun.rpartition(" ")[2], "")
 
 
 def is_alive(noun: str) -> bool:
     return role(noun) in {"person", "animal"}
+
+
+@lru_cache(maxsize=50_000)
+def is_known_noun(noun: str) -> bool:
+    return noun_key(noun) in _known_keys()
+
+
+@cache
+def _kinds() -> NounAligner:
+    return NounAligner(Vocabulary(["person", "animal", "clothing"]))
+
+
+@cache
+def _known_keys() -> frozenset[str]:
+    lists = ["everyday_nouns", "noun_synonyms", "noun_kinds", "idioms", "compounds", "roles"]
+    return frozenset(noun_key(noun) for name in lists for noun in word_set(name))

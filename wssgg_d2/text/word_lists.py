@@ -28,3 +28,8 @@ def word_set(name: str) -> frozenset[str]:
 def headwords(name: str) -> dict[str, str]:
     """For each word of a list, the first word of its line."""
     return {word: row[0] for row in rows(name) for word in row}
+
+
+@cache
+def verbs_of(verb_class: str) -> frozenset[str]:
+    return frozenset(next(row[1:] for row in rows("verb_classes") if row[0] == verb_class))

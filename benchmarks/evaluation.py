@@ -118,7 +118,10 @@ def main() -> None:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh_process:
             seconds, megabytes = fresh_process.submit(with_memory, *job).result()
         each = 1000 * seconds / args.images
-        print(f"{name:40} {seconds:6.1f} s CPU {each:6.2f} ms an image {megabytes:5.0f} MB")
+        print(
+            f"{name:40} {seconds:6.1f} s CPU {each:6.2f} ms an image {megabytes:5.0f} MB",
+            flush=True,
+        )
 
     if "arrays" in args.only:
         measure("recalls of dense arrays", evaluate_arrays, args.images)

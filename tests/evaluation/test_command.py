@@ -171,6 +171,13 @@ def test_a_paired_comparison_finds_a_gain_that_two_intervals_hide(evaluate, caps
     assert "+8.00" in capsys.readouterr().out
 
 
+def test_one_lucky_relation_is_no_significant_gain(evaluate):
+    truth = [*map(record, range(50)), record(50, ["feed"])]
+    results = evaluate(truth, truth, baseline=truth[:50])
+    assert min(results["comparison"][name]["p"] for name in ("R@50", "mR@50", "F1@50")) > 0.5
+    assert warned(results, "1 of 2 predicates have fewer than 10")
+
+
 def test_a_file_does_not_differ_from_itself(evaluate):
     truth = [record(image) for image in range(10)]
     row = evaluate(truth, truth[:5], baseline=truth[:5])["comparison"]["mR@50"]

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -40,7 +42,9 @@ def test_ap_equals_one_plain_run_of_pycocotools(seed):
     plain.evaluate()
     plain.accumulate()
     plain.summarize()
-    assert list(average_precision(truth, found).values()) == pytest.approx(100 * plain.stats[:3])
+    with patch("wssgg_d2.evaluation.detection.IMAGES_AT_ONCE", 2):
+        scores = average_precision(truth, found)
+    assert list(scores.values()) == pytest.approx(100 * plain.stats[:3])
 
 
 def test_no_detections_score_zero():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from wssgg_d2.evaluation import Recalls, bootstrap, interval
-from wssgg_d2.evaluation.statistics import p_value
+from wssgg_d2.evaluation import Recalls, bootstrap, centred_interval
+from wssgg_d2.evaluation.statistics import interval, p_value
 
 
 def recalls_of(images, predicate_count, protocol="vg"):
@@ -29,8 +29,9 @@ def test_the_interval_of_a_proportion_is_the_textbook_one():
 
 
 def test_rare_predicates_do_not_drag_the_interval_of_mean_recall_down():
-    recalls = recalls_of([[(predicate, True)] for predicate in range(30)], 30)
-    assert interval(bootstrap(recalls, 30, 100)["mR@20"]) == [100, 100]
+    recalls = recalls_of([[(predicate, predicate < 80)] for predicate in range(100)], 100)
+    low, high = centred_interval(bootstrap(recalls, 100, 200)["mR@20"], 80)
+    assert 70 < low < 77 < 83 < high < 90
 
 
 def test_p_is_one_for_no_difference_and_never_zero():

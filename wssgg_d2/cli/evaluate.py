@@ -95,7 +95,8 @@ def run(args: argparse.Namespace) -> int:
 def _scorers(args: argparse.Namespace, truth: Truth) -> list[Scorer]:
     from ..data.catalog import load_dataset
     from ..evaluation.audit import Audit
-    from ..evaluation.scorers import DetectionScorer, MatchingScorer, RecallScorer
+    from ..evaluation.recall_scorer import RecallScorer
+    from ..evaluation.scorers import DetectionScorer, MatchingScorer
 
     scorers: list[Scorer] = []
     if "recall" in args.metrics:

@@ -7,7 +7,7 @@ from .predicate_detection import rank_on_true_pairs
 from .ranking import GraphArrays, Ranking, Triplets, rank_dense, rank_listed, triplets
 from .recall import Recalls
 from .results import merge_results
-from .statistics import bootstrap, interval
+from .statistics import bootstrap, centred_interval
 from .tables import format_results
 
 __all__ = [
@@ -18,9 +18,9 @@ __all__ = [
     "Triplets",
     "average_precision",
     "bootstrap",
+    "centred_interval",
     "format_results",
     "hit_ranks",
-    "interval",
     "matching_bounds",
     "matching_recalls",
     "merge_results",

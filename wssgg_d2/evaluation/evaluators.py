@@ -15,8 +15,9 @@ from ..data.catalog import load_dataset
 from ..data.dataset import Dataset
 from ..structures import InputError
 from .audit import Audit
+from .recall_scorer import RecallScorer
 from .results import Results, Settings, make_results
-from .scorers import DetectionScorer, MatchingBoundScorer, MatchingScorer, RecallScorer, Scorer
+from .scorers import DetectionScorer, MatchingBoundScorer, MatchingScorer, Scorer
 from .truth import Truth
 
 EVALUATOR_REGISTRY = Registry("EVALUATOR")

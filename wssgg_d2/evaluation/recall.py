@@ -63,14 +63,14 @@ class Recalls:
             for name, values in zip(self._all, self._zero_shot(counts)[:, 0], strict=True):
                 recall[name.replace("R@", "zR@")] = values
         # Each task's figures together: relations first, then phrases, then predicates.
-        return figures | dict(sorted(recall.items(), key=lambda item: item[0].rpartition(" ")[0]))
+        return figures | {name: recall[name] for name in sorted(recall, key=_task)}
 
     def metrics(self) -> dict[str, float]:
         return point_estimates(self, self.image_count)
 
     def per_predicate(self) -> list[dict[str, float]]:
         """Each predicate's number of true relations, and the recalls that mean recall averages."""
-        rows = self._by_predicate.overall[:, :, 0].T.tolist()
+        rows = self._by_predicate(np.ones((self.image_count, 1)))[:, :, 0].T.tolist()
         return [
             {"relations": count, **dict(zip(self._main, row, strict=True))}
             for count, row in zip(self._predicate_counts.tolist(), rows, strict=True)
@@ -79,6 +79,10 @@ class Recalls:
 
 def _names(metric: str) -> list[str]:
     return [f"{constraint}{metric}@{k}" for constraint in CONSTRAINTS for k in CUTOFFS]
+
+
+def _task(name: str) -> str:
+    return name.rpartition(" ")[0]
 
 
 def _harmonic_mean(a: np.ndarray, b: np.ndarray) -> np.ndarray:

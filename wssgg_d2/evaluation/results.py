@@ -7,7 +7,7 @@ from typing import Any
 from ..structures import InputError
 from .hits import PROTOCOLS
 from .scorers import Summary
-from .statistics import CONFIDENCE, Figures, bootstrap, interval, p_value
+from .statistics import CONFIDENCE, Figures, bootstrap, centred_interval, interval, p_value
 
 MODES = ("sgdet", "sgcls", "predcls")
 
@@ -40,15 +40,18 @@ def make_results(
 ) -> Results:
     """`baseline` holds the same scorers' summaries of other predictions, to compare with."""
     results: Results = {"protocol": settings.protocol, "mode": settings.mode, "images": images}
-    results["metrics"] = _metrics(summaries)
+    metrics = results["metrics"] = _metrics(summaries)
+    results["warnings"] = _warnings(summaries)
     samples = _samples(summaries, images, settings.resamples)
     if samples:
         results["bootstrap"] = {"resamples": settings.resamples, "confidence": CONFIDENCE}
-        results["intervals"] = {name: interval(values) for name, values in samples.items()}
-    results["warnings"] = _warnings(summaries)
+        results["intervals"] = {
+            name: centred_interval(values, metrics[name]) for name, values in samples.items()
+        }
+        results["warnings"] += [text for each in summaries for text in each.bootstrap_warnings]
     if baseline:
         comparison = results["comparison"] = {
-            name: {"baseline": value, "difference": results["metrics"][name] - value}
+            name: {"baseline": value, "difference": metrics[name] - value}
             for name, value in _metrics(baseline).items()
         }
         # The same resampled images score both, which is what makes the comparison paired.

@@ -1,19 +1,16 @@
 """The metrics on records. A scorer reduces each prediction to a small row, then sums rows up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..structures import InputError, SceneGraph
 from .detection import Detections, average_precision
-from .hits import Ranks, hit_ranks
 from .matching import matching_bounds, matching_recalls
-from .predicate_detection import rank_on_true_pairs
-from .ranking import GraphArrays, rank_listed, triplets
-from .recall import Recalls
+from .ranking import GraphArrays
 from .statistics import Figures, GroupMeans, Statistic, point_estimates
 from .truth import UNKNOWN, Truth, boxes_of
 
@@ -24,6 +21,7 @@ class Summary:
     statistic: Statistic | None = None  # for metrics that can be resampled
     details: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    bootstrap_warnings: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)  # reasons why the metrics mean nothing
 
 
@@ -47,89 +45,6 @@ class Scorer(ABC):
                 for index, record in enumerate(self.truth.graphs)
             ]
         )
-
-
-class RecallRow(NamedTuple):
-    true_labels: np.ndarray
-    ranks: Ranks
-    unanswered: int  # true relations whose pair has no prediction, in predicate detection
-
-
-class RecallScorer(Scorer):
-    """`training` holds the records whose triplets are not zero-shot."""
-
-    def __init__(
-        self, truth: Truth, protocol: str, mode: str, training: Iterable[SceneGraph] | None = None
-    ) -> None:
-        super().__init__(truth)
-        _require_boxed_relations(truth)
-        self.protocol = protocol
-        self.predicate_detection = (protocol, mode) == ("vrd", "predcls")
-        self.seen = None if training is None else self._triples(training)
-
-    def _triples(self, graphs: Iterable[SceneGraph]) -> set[tuple[int, ...]]:
-        label, predicate = self.truth.label_ids.get, self.truth.predicate_ids.get
-        return {
-            (label(s, UNKNOWN), predicate(p, UNKNOWN), label(o, UNKNOWN))
-            for s, p, o in {triplet for graph in graphs for triplet in graph.triplets()}
-        }
-
-    def reduce(self, record: SceneGraph, prediction: SceneGraph) -> RecallRow:
-        true, found = self.truth.arrays(record), self.truth.arrays(prediction)
-        wanted = triplets(*true)
-        scores = np.array([relation.score for relation in prediction.relations], float)
-        ranks = hit_ranks(wanted, rank_listed(*found, scores), self.protocol)
-        unanswered = 0
-        if self.predicate_detection:
-            ranking, unanswered = rank_on_true_pairs(true, found, scores)
-            on_true_pairs = hit_ranks(wanted, ranking, self.protocol)
-            ranks |= {f"predicate {kind}": on_true_pairs[kind] for kind in ("R", "ngR")}
-        return RecallRow(wanted.labels, ranks, unanswered)
-
-    def summarize(self, rows: list[RecallRow]) -> Summary:
-        labels, ranks, unanswered = zip(*rows, strict=True)
-        predicates, counts = self.truth.predicates, self.truth.predicate_counts
-        recalls = Recalls(labels, ranks, len(predicates), self.protocol, self.seen)
-        summary = Summary(recalls.metrics(), recalls)
-        summary.details["images_with_relations"] = sum(len(each) > 0 for each in labels)
-        summary.details["relations"] = counts.total()
-        if self.seen is not None:
-            summary.details["zero_shot_relations"] = recalls.unseen_count
-            if recalls.unseen_count == 0:
-                summary.warnings.append("every true triplet occurs in training, so there is no zR")
-            if recalls.unseen_count == counts.total():
-                summary.warnings.append(
-                    "no true triplet occurs in training, so zR equals R: "
-                    "does the training set have graphs, in the truth's vocabulary?"
-                )
-        if any(unanswered):
-            summary.warnings.append(
-                f"predicate detection needs a prediction for every related pair; {sum(unanswered)} "
-                f"of the {counts.total()} true relations have none, and count as missed"
-            )
-        if unlisted := [name for name in counts if name not in predicates]:
-            problems = summary.faults if len(unlisted) == len(counts) else summary.warnings
-            problems.append(
-                f"mean recall leaves out {len(unlisted)} of the {len(counts)} true predicates, "
-                f"such as {unlisted[0]!r}, which its vocabulary lacks"
-            )
-        summary.details["per_predicate"] = dict(
-            zip(predicates, recalls.per_predicate(), strict=True)
-        )
-        return summary
-
-
-def _require_boxed_relations(truth: Truth) -> None:
-    if not truth.predicate_counts:
-        raise InputError(f"{truth.name}: the truth has no relations, so there is no recall")
-    for graph in truth.graphs:
-        for relation in graph.relations:
-            for end in (graph.objects[relation.subject], graph.objects[relation.object]):
-                if end.box is None:
-                    raise InputError(
-                        f"{truth.name}: {end.label!r} in {graph.name} has a relation but no box; "
-                        "recall needs the truth's boxes"
-                    )
 
 
 class DetectionScorer(Scorer):

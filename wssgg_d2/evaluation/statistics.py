@@ -37,19 +37,12 @@ class GroupMeans:
             sparse.csr_array((weights * column, (groups, images)), (group_count, image_count))
             for column in (1, *values.T)
         )
-        self.overall = self._means(np.ones((image_count, 1)), np.zeros(1))
 
     def __call__(self, counts: np.ndarray) -> np.ndarray:
-        """(V, groups, B). A group that a resample lacks keeps its overall mean.
-
-        Scoring it 0 would pull mean recall's interval below the figure itself.
-        """
-        return self._means(counts, self.overall)
-
-    def _means(self, counts: np.ndarray, default: np.ndarray) -> np.ndarray:
+        """(I, B) counts of the images -> (V, groups, B)."""
         totals = self._totals @ counts
         sums = np.stack([matrix @ counts for matrix in self._sums])
-        return np.where(totals > 0, 100 * (sums / np.where(totals > 0, totals, 1)), default)
+        return 100 * np.divide(sums, totals, out=np.zeros_like(sums), where=totals > 0)
 
 
 def point_estimates(statistic: Statistic, image_count: int) -> dict[str, float]:
@@ -71,6 +64,14 @@ def bootstrap(statistic: Statistic, image_count: int, resamples: int, seed: int 
 def interval(samples: np.ndarray) -> list[float]:
     tail = (100 - CONFIDENCE) / 2
     return np.percentile(samples, [tail, 100 - tail]).tolist()
+
+
+def centred_interval(samples: np.ndarray, figure: float) -> list[float]:
+    """The interval of a percentage, moved so that the resamples' median lies on the figure.
+
+    A resample lacks some rare predicates, which count 0, so its mean recall runs low.
+    """
+    return interval(np.clip(samples + figure - np.median(samples), 0, 100))
 
 
 def p_value(differences: np.ndarray) -> float:

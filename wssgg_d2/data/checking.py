@@ -1,4 +1,4 @@
-"""Finding what would spoil training or evaluation: bad photos, sizes and boxes."""
+"""Finding what would spoil training or evaluation: bad photos, sizes, boxes and names."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -29,6 +29,9 @@ def check_record(dataset: Dataset, graph: SceneGraph, open_photo: bool = True) -
                 yield f"{graph.name}: is {width} x {height}, not {graph.width} x {graph.height}"
             size = width, height
     yield from _check_boxes(graph, *size)
+    for name in [o.label for o in graph.objects] + [r.predicate for r in graph.relations]:
+        if not name or name != name.strip():
+            yield f"{graph.name}: the name {name!r} is empty or has space around it"
 
 
 def _check_boxes(graph: SceneGraph, width: int | None, height: int | None) -> Iterator[str]:

@@ -12,12 +12,12 @@ from .files import atomic_path, open_text
 _decoder = msgspec.json.Decoder(SceneGraph, strict=False)
 
 
-def refuse(fault: str) -> None:
+def _refuse(fault: str) -> None:
     raise InputError(fault)
 
 
 def read_records(
-    path: str | Path, on_fault: Callable[[str], None] = refuse
+    path: str | Path, on_fault: Callable[[str], None] = _refuse
 ) -> Iterator[SceneGraph]:
     """Stream a file's records. A bad one is an error that names its line.
 
@@ -30,7 +30,10 @@ def read_records(
             try:
                 graph = _decoder.decode(line)
             except (msgspec.DecodeError, RecursionError) as error:
-                on_fault(f"{path}, line {number}: {error}")
+                # Python's json module writes these, though JSON has no such numbers.
+                odd = "invalid char" in str(error) and ("NaN" in line or "Infinity" in line)
+                cause = "NaN and Infinity are not JSON numbers" if odd else error
+                on_fault(f"{path}, line {number}: {cause}")
                 continue
             for fault in remove_faults(graph):
                 on_fault(f"{path}, line {number}: {fault}")
@@ -54,12 +57,6 @@ def remove_faults(graph: SceneGraph) -> list[str]:
             )
     graph.relations = sound
     return faults
-
-
-def validated(graph: SceneGraph) -> SceneGraph:
-    for fault in remove_faults(graph):
-        refuse(fault)
-    return graph
 
 
 def encode_record(graph: SceneGraph) -> bytes:

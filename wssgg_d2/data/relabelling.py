@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from ..structures import SceneGraph, Vocabulary
+from ..structures import SceneGraph, SceneObject, Vocabulary
 from ..text.inflection import base_verb, singular
 from .dataset import Dataset
 
@@ -19,6 +19,11 @@ def relabel(dataset: Dataset, objects: Vocabulary | None, predicates: Vocabulary
     """Apply the aliases, and drop what a given vocabulary has no name for, in place."""
     if not (objects or predicates or dataset.object_aliases or dataset.predicate_aliases):
         return
+    # Published class lists often start with a line for the background.
+    objects, predicates = (
+        Vocabulary(name for name in names or () if name != "__background__") or None
+        for names in (objects, predicates)
+    )
     name_object = _namer(objects, dataset.object_aliases, _plain_noun)
     name_predicate = _namer(predicates, dataset.predicate_aliases, _plain_predicate)
     for graph in dataset.graphs:
@@ -28,7 +33,8 @@ def relabel(dataset: Dataset, objects: Vocabulary | None, predicates: Vocabulary
 
 
 def _relabel_graph(graph: SceneGraph, name_object: Namer, name_predicate: Namer) -> None:
-    kept, indices = [], {}
+    kept: list[SceneObject] = []
+    indices = {}
     for index, item in enumerate(graph.objects):
         if label := name_object(item.label):
             item.label, indices[index] = label, len(kept)

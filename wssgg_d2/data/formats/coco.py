@@ -25,7 +25,7 @@ class Annotation(msgspec.Struct, omit_defaults=True, gc=False):
     image_id: Id
     id: Id | None = None
     caption: str | None = None
-    category_id: Id | None = None
+    category_id: int | None = None
     bbox: tuple[float, float, float, float] | None = None
     area: float | None = None
     iscrowd: int | bool | None = None
@@ -36,7 +36,7 @@ class Annotation(msgspec.Struct, omit_defaults=True, gc=False):
 class RelationAnnotation(msgspec.Struct, omit_defaults=True, gc=False):
     image_id: Id
     subject_id: Id
-    predicate_id: Id
+    predicate_id: int
     object_id: Id
     id: Id | None = None
     score: float | None = None
@@ -53,7 +53,6 @@ class CocoFile(msgspec.Struct):
     categories: list[Category] = []
     rel_annotations: list[RelationAnnotation] = []
     rel_categories: list[Category | str] = []
-    info: Any = {}  # pycocotools insists on it.
 
 
 def read_coco(path: Path) -> Dataset:
@@ -65,7 +64,9 @@ def read_coco(path: Path) -> Dataset:
 
 def official_file(path: Path, name: str) -> Path | None:
     """One of COCO's annotation files, for a dataset at `path` that builds on COCO."""
-    return beside(path, name, f"annotations/{name}", f"../coco/annotations/{name}")
+    # Not through "..", which would leave the datasets' root if the folder is a link.
+    sibling = path.absolute().parent.parent / "coco/annotations" / name
+    return beside(path, name, f"annotations/{name}", str(sibling))
 
 
 def attach_captions(dataset: Dataset, caption_files: Iterable[Path | None]) -> None:
@@ -139,7 +140,7 @@ def _read(path: Path) -> Dataset:
     )
 
 
-def _names(categories: Iterable[Category | str]) -> dict[Id | None, str]:
+def _names(categories: Iterable[Category | str]) -> dict[int | None, str]:
     """Names in the order of their ids. SGG-Benchmark numbers bare names from 1."""
     entries = sorted(
         (c.id, c.name) if isinstance(c, Category) else (number, c)

@@ -14,7 +14,7 @@ from .factual import read_factual
 from .gqa import read_gqa
 from .karpathy import read_karpathy
 from .psg import read_psg
-from .reading import decode_json, open_hdf5, read_json
+from .reading import beside, decode_json, open_hdf5, read_json
 from .vcoco import read_vcoco, read_vcoco_pairs
 from .vg150 import read_vg150
 from .vg200 import read_vg200
@@ -35,7 +35,7 @@ def read_file(path: Path, split: str | None = None) -> Dataset:
 
 def _reader(path: Path) -> Callable[..., Dataset]:
     suffix = path.suffix.lower()
-    if path.is_dir() or path.name in RAW_FILES:
+    if path.is_dir() or (path.name in RAW_FILES and beside(path, RAW_FILES[0])):
         return read_visual_genome
     if suffix == ".csv":
         return read_factual
@@ -69,8 +69,8 @@ def _json_reader(path: Path) -> Callable[..., Dataset]:
     if isinstance(first, dict) and "role_object_id" in first:
         return read_vcoco
     raise InputError(
-        f"{path}: not COCO, Karpathy, GQA, VRD, V-COCO or PSG annotations; "
-        "a file of records has one a line and ends in .jsonl"
+        f"{path}: not COCO, Karpathy, GQA, VRD, V-COCO or PSG annotations; Visual Genome's need "
+        "image_data.json beside them, and a file of records has one a line and ends in .jsonl"
     )
 
 

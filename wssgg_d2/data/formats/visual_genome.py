@@ -91,6 +91,7 @@ def read_visual_genome(path: Path, split: str | None) -> Dataset:
         raise InputError(
             f"{path.parent}: no image_data.json, so not Visual Genome; name an annotation file"
         )
+    needed_beside(path, *RAW_FILES[1:])
     photos = read_photos(path)
     boundary = int(len(photos) * TRAINING_SHARE)
     wanted = {"train": photos[:boundary], "test": photos[boundary:]}.get(split or "", photos)

@@ -20,6 +20,7 @@ from wssgg_d2.text.alignment import noun_group
     ("word", "names", "expected"),
     [
         ("men", "man,men,person", "men"),
+        ("guy", "men,man", "man"),
         ("woman", "person,woman", "woman"),
         ("traffic light", "Traffic_Light", "Traffic_Light"),
         ("ski", "skis", "skis"),
@@ -66,6 +67,7 @@ def test_a_noun_reaches_the_nearest_name(word, names, expected):
         ("to left of", "near,on the left of", "on the left of"),
         ("to left of", "right of", None),
         ("on", "sit on", None),
+        ("ride down", "ride", None),
         ("cut with", "cut", None),
         ("look at", "at", None),
     ],

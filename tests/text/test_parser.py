@@ -25,7 +25,9 @@ RELATIONS = {
     "a circle above a square and a triangle below a star": (
         "circle above square; triangle below star"
     ),
+    "a circle left of a square": "circle left of square",
     # Noun phrases
+    "a lemur grooming a capybara": "lemur groom capybara",
     "a boy eats a hot dog": "boy eat hot dog",
     "a girl swinging a tennis racket": "girl swing tennis racket",
     "teddy bears on shelves": "teddy bear on shelf",
@@ -44,6 +46,8 @@ RELATIONS = {
     "on the table is a vase": "vase on table",
     "the hat the girl is wearing": "girl wear hat",
     "a man without a hat": "",
+    "a cat is neither on the table nor under it": "",
+    "A dog, not a cat, sits on the sofa": "dog sit on sofa",
     "A dog lies on a bed. It is chewing a shoe.": "dog lie on bed; dog chew shoe",
     # Attachment
     "a woman cutting a cake with a knife": "woman cut cake; woman cut with knife",

@@ -7,13 +7,11 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from ..structures import SceneGraph, Vocabulary
+from ..structures import SceneGraph, SceneObject, Vocabulary
 from .inflection import base_verb, singular
-from .word_lists import headwords, rows, word_set
+from .word_lists import headwords, rows, verbs_of, word_set
 
 _FILLERS = {"a", "an", "the", "is", "are", "was", "were", "be", "being", "been"}
-# "look at a cake" does not put anyone at the cake.
-_NOT_PLACING = {"look", "talk", "point", "smile", "laugh", "work", "type", "chew", "feed", "cover"}
 
 
 class Aligner(ABC):
@@ -21,11 +19,7 @@ class Aligner(ABC):
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        # Reversed, so that the first of two names with one spelling wins.
-        self._indices = [
-            (spelling, {spelling(name): name for name in reversed(vocabulary.names)})
-            for spelling in self._spellings()
-        ]
+        self._indices = [(key, _index(vocabulary, key)) for key in self._spellings()]
         self._known: dict[str, str | None] = {name: name for name in vocabulary}
 
     def __call__(self, word: str) -> str | None:
@@ -56,9 +50,10 @@ class NounAligner(Aligner):
 
     def _broader(self, term: str) -> list[str]:
         general = _general_terms("noun_kinds", noun_group).get(noun_group(term), [])
-        is_idiom = singular(term) in word_set("idioms")
-        words = term.split()[-4:] if not is_idiom else []
-        return [*general, " ".join(words[1:])] if len(words) > 1 and "of" not in words else general
+        words = term.split()
+        if len(words) < 2 or "of" in words or singular(term) in word_set("idioms"):
+            return general
+        return [*general, " ".join(words[1:][-3:])]
 
 
 class PredicateAligner(Aligner):
@@ -74,8 +69,11 @@ class PredicateAligner(Aligner):
         if not (verb and preposition):
             return implied.get(predicate, [])
         broader = [f"{verb} {general}" for general in implied.get(preposition, [])]
+        # "Ride down a hill" is "ride on a hill", which must not become "ride a hill".
+        broader = [wording for wording in broader if normalize_predicate(wording) != verb]
         broader += [f"{general} {preposition}" for general in implied.get(verb, [])]
-        placing = [] if verb in _NOT_PLACING else [preposition]
+        # "Look at a cake" does not put anyone at the cake.
+        placing = [] if verb in verbs_of("aiming") else [preposition]
         return implied.get(predicate, []) + broader + placing
 
 
@@ -83,7 +81,8 @@ def align_graph(
     graph: SceneGraph, nouns: NounAligner | None, predicates: PredicateAligner | None
 ) -> SceneGraph:
     """A copy in the vocabularies' names, without what has none. None leaves that side as it is."""
-    objects, indices = [], {}
+    objects: list[SceneObject] = []
+    indices = {}
     for index, item in enumerate(graph.objects):
         if (label := nouns(item.label) if nouns else item.label) is not None:
             indices[index] = len(objects)
@@ -105,6 +104,12 @@ def normalize_predicate(name: str) -> str:
         return canonical[lemma]
     wording = " ".join(canonical.get(part, part) for part in _split(lemma) if part)
     return canonical.get(wording, wording)
+
+
+def _index(vocabulary: Vocabulary, key: Callable[[str], str]) -> dict[str, str]:
+    """Of names with one key, the plain one wins ("man" over "men"), and else the first."""
+    names = sorted(vocabulary, key=lambda name: key(name) != _folded(name))
+    return {key(name): name for name in reversed(names)}
 
 
 def _folded(name: str) -> str:

@@ -81,7 +81,7 @@ def _belongs_to_last_noun(clause: Clause, way_in: Link, preposition: str, noun: 
     if way_in.is_having and not is_alive(clause.actor):
         return actor == "scene" or bool(way_in.verb) or new != "surface"
     if last == "body":
-        return noun.determiner in _OWN
+        return clause.latest[-1].determiner in _OWN
     if preposition in {"on", "in", "on top of"}:
         return last == "person" or (new in {"surface", "vessel"} and is_alive(clause.actor))
     return is_object and preposition in _PATHS

@@ -50,7 +50,8 @@ def _possible_bases(word: str) -> list[str]:
         if re.search(r"([^lsfz])\1$", stem):
             return [stem[:-1], stem]
         if re.search(
-            r"^[^aeiou]*[aeiou][^aeiouwxy]$|([cvuz]|[^aeioulr]l|[^aeo]at|[^s]s|[adr]g)$", stem
+            r"^[^aeiou]*[aeiou][^aeiouwxy]$|([cvuz]|[^aeioulr]l|[^aeo]at|[^aeo]ur|[^s]s|[adr]g)$",
+            stem,
         ):
             return [stem + "e", stem]
         return [stem, stem + "e", stem[:-1]] if stem.endswith("ll") else [stem, stem + "e"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..structures import SceneGraph
+from .inflection import known_verb
 from .phrases import chunk
 from .reader import read
 from .roles import is_known_noun
@@ -46,6 +47,6 @@ class CaptionParser:
         # Lower case, as the tagger takes Title Case for names.
         text = " ".join(caption.lower().replace("’", "'").replace("_", " ").split())
         tokens = _TOKEN.findall(_RESPELLED.sub(lambda match: _RESPELLINGS[match[0]], text))
-        words = re.findall(r"[^\W\d]{2,}", text)
-        english = sum(word in self._english or is_known_noun(word) for word in words)
+        words = re.findall(r"[^\W\d]+", text)
+        english = sum(w in self._english or is_known_noun(w) or bool(known_verb(w)) for w in words)
         return tokens if words and 2 * english >= len(words) else []

@@ -9,7 +9,11 @@ from .tagging import Word
 from .word_lists import headwords, verbs_of, word_set
 
 _PHRASE = re.compile(
-    r"(?P<N>(?:#*[do])*(?:[a#]|(?<=a)[,&]+(?=a)|n(?=a+n))*n+)|(?P<A>a(?:[,&]*a)*)|(?P<P>p+)|."
+    r"(?P<N>(?:#*[do])*(?:[a#]|(?<=a)[,&]+(?=a)|n(?=a+n))*n+"
+    r"|[do]a+(?=[gev]))"  # a rare noun that was taken for an adjective
+    r"|(?P<A>a(?:[,&]*a)*)"
+    r"|(?P<P>p+)"
+    r"|."
 )
 # "sit down on" is "sit on".
 _PARTICLES = {"up", "down", "out", "around", "outside", "over"}

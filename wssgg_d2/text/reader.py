@@ -72,7 +72,8 @@ class _Reader:
     def _fill(self, link: Link, targets: list[Noun]) -> None:
         link.targets += targets
         self.clause.latest = link.targets
-        for source in [] if link.negated else link.sources:
+        is_stated = (link.verb or link.preposition) and not link.negated
+        for source in link.sources if is_stated else []:
             self.triples += [_worded(source, link, noun) for noun in targets if noun != source]
 
     def _adjectives(self, phrase: Phrase) -> None:
@@ -88,7 +89,7 @@ class _Reader:
         if is_listed and phrase.determiner and clause.link and clause.link.preposition == "of":
             clause.link = clause.earlier  # "a plate of food and a fork"
         link = clause.link
-        if phrase.determiner == "no" or before.text == "without":
+        if phrase.determiner == "no" or before.text == "without" or before.kind == "!":
             clause.start(Link([]))
         elif before.kind == "b" and clause.actors and after.kind == ".":
             self._describe(clause.actors, [*phrase.attributes, phrase.text])
@@ -161,13 +162,7 @@ class _Reader:
         verb = clause.verb = base_verb(phrase.text)
         link = clause.start(Link(clause.actors, verb))
         if phrase.kind == "e":
-            has_agent = after.text == "by" and verb not in verbs_of("posture") - {
-                "fly",
-                "ride",
-                "drive",
-            }
-            is_covered = after.text in {"with", "in"} and verb in verbs_of("covering")
-            link.passive = has_agent or is_covered
+            link.passive = _is_passive(verb, after.text)
             if verb in verbs_of("empty") and not link.passive:
                 link.verb = ""  # "is seen behind" says no more than "behind"
         if after.kind in "Ni" or (after.kind == "P" and self._at(2).kind in "Ni"):
@@ -194,6 +189,15 @@ class _Reader:
             self._fill(link, clause.gap)
         elif clause.earlier and clause.earlier.is_having and _needs_no_object(text):
             self._refer_back(link)
+
+
+def _is_passive(verb: str, preposition: str) -> bool:
+    """As in "pulled by a horse" and "covered in snow", but not "parked by a wall"."""
+    if preposition == "by":
+        return verb not in verbs_of("posture") - verbs_of("steering")
+    return (verb, preposition) == ("cover", "in") or (
+        preposition == "with" and verb in verbs_of("covering")
+    )
 
 
 def _needs_no_object(preposition: str) -> bool:

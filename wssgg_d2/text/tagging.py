@@ -97,6 +97,8 @@ def _in_context(before: Word, word: Word, after: Word, has_verb: bool) -> str:
         return _function_word(before, word, after)
     if before.kind == "t":
         return "v"
+    if word.text in {"left", "right"} and after.text == "of" and before.kind in "nbgv":
+        return "n" if before.text in word_set("places") else "p"
     if word.text in word_set("places"):
         # Adverbs, in "right next to" and "looking back at".
         return "r" if before.kind in "vgeb" and after.kind in "p." and after.text != "of" else "n"
@@ -143,7 +145,7 @@ def _participle(before: Word, word: Word, after: Word) -> str:
         return "g" if is_verb and not opens_phrase else "n"
     if before.kind == "a" and (after.kind in "do" or known_verb(word.text) in verbs_of("holding")):
         return kind  # "a man in blue playing tennis"
-    if after.kind in "nae":
+    if after.kind in "nae" or (kind == "e" and before.kind == "d" and after.kind in ",&"):
         follows_link = before.kind in "p.gv" and word.text != "dressed"
         if opens_phrase or (kind == "e" and follows_link):
             return "a"
@@ -162,7 +164,8 @@ def _is_finite_verb(before: Word, word: Word, after: Word, has_verb: bool) -> bo
     if before.kind != "n":
         return bool(verb) if after.kind in "do" else word.kind == "v" and not is_noun
     if after.kind in "do":
-        return word.kind == "v" or (bool(verb) and not (has_verb and is_noun))
+        is_possible = bool(verb) or (is_alive(before.text) and not has_verb and not is_noun)
+        return word.kind == "v" or (is_possible and not (has_verb and is_noun))
     # A verb agrees with its subject: "a man rides", "men ride".
     is_plural = singular(before.text) != before.text or before.text in {"people", "sheep"}
     agrees = is_plural != (singular(word.text) != word.text)

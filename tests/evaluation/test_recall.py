@@ -1,5 +1,6 @@
 """The array functions against the definitions, written out plainly."""
 
+from pathlib import Path
 from statistics import harmonic_mean, mean
 
 import numpy as np
@@ -186,3 +187,10 @@ def test_predicate_detection_answers_each_true_relation_from_its_own_pair():
     assert (ranks["R"] < 20).tolist() == [True, True, False, False]
     assert (ranks["ngR"] < 20).tolist() == [True, False, True, False]
     assert unanswered == 1
+
+
+def test_the_example_in_the_manual_runs():
+    manual = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
+    variables = {}
+    exec(manual.split("```python")[1].split("```")[0], variables)
+    assert variables["metrics"]["ngR@20"] == 100

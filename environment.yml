@@ -14,13 +14,12 @@ dependencies:
   - scipy
   - pillow
   - matplotlib-base
-  - graphviz
   - msgspec
   - safetensors
   - huggingface_hub
   - tokenizers
   - transformers
-  - timm
+  - tabulate
   - tensorboard
   - tqdm
   - h5py

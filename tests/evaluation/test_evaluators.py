@@ -41,7 +41,7 @@ def run_evaluators(images, train=""):
         evaluator = EVALUATOR_REGISTRY.get(name)(CfgNode({"TEST": test}), DATASET)
         evaluator.reset()
         for image in images:
-            output = {"scene_graph": graph(image, 1), "grounded": graph(image, 1)}
+            output = dict.fromkeys(("scene_graph", "grounded", "regions"), graph(image, 1))
             evaluator.process([{"record": DATASET.graphs[image]}], [output])
         results.append(evaluator.evaluate())
     return merge_results(results)

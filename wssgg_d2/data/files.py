@@ -4,6 +4,7 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import IO
 
@@ -31,3 +32,9 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def unused_path(path: Path) -> Path:
+    """The first of NAME_1, NAME_2 and so on, before any suffix, that does not exist."""
+    numbered = (path.with_stem(f"{path.stem}_{number}") for number in count(1))
+    return next(candidate for candidate in numbered if not candidate.exists())

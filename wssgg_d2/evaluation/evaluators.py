@@ -110,7 +110,7 @@ class MatchingEvaluator(ScoringEvaluator):
     """R_inst, R_obj and R_prd, and their upper bounds.
 
     `outputs[i]["grounded"]` holds the truth's objects in the truth's order, each with the box that
-    the matcher gave it or None. The objects of `outputs[i]["scene_graph"]` are all the regions.
+    the matcher gave it or None. The objects of `outputs[i]["regions"]` are all the regions.
     """
 
     @configurable
@@ -118,5 +118,5 @@ class MatchingEvaluator(ScoringEvaluator):
         self, *, dataset: Dataset, protocol: str = "vg", mode: str = "sgdet", bootstrap: int = 0
     ) -> None:
         settings, truth = Settings(protocol, mode, bootstrap), Truth(dataset)
-        scorers = [("grounded", MatchingScorer(truth)), ("scene_graph", MatchingBoundScorer(truth))]
+        scorers = [("grounded", MatchingScorer(truth)), ("regions", MatchingBoundScorer(truth))]
         super().__init__(truth, scorers, settings)

@@ -1,9 +1,10 @@
 """The record: one photo's training data, ground truth or prediction."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
 
 import msgspec
+from msgspec.structs import replace
 
 Box = tuple[float, float, float, float]
 """x1, y1, x2, y2 in the pixels of the photo as a viewer shows it."""
@@ -48,6 +49,20 @@ class SceneGraph(msgspec.Struct, omit_defaults=True):
         """Each relation's subject label, predicate and object label."""
         for r in self.relations:
             yield self.objects[r.subject].label, r.predicate, self.objects[r.object].label
+
+    def related(self) -> list[int]:
+        """The indices of the objects that take part in a relation."""
+        return sorted({index for r in self.relations for index in (r.subject, r.object)})
+
+    def subgraph(self, indices: Sequence[int]) -> Self:
+        """A copy with just those objects, in that order, and the relations among them."""
+        place = {index: new for new, index in enumerate(indices)}
+        relations = [
+            replace(r, subject=place[r.subject], object=place[r.object])
+            for r in self.relations
+            if r.subject in place and r.object in place
+        ]
+        return replace(self, objects=[self.objects[i] for i in indices], relations=relations)
 
     def to_dict(self) -> dict[str, Any]:
         """The record as JSON holds it. `objects` and `relations` are there even when empty."""

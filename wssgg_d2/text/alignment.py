@@ -24,10 +24,11 @@ class Aligner(ABC):
 
     def __call__(self, word: str) -> str | None:
         if word not in self._known:
-            self._known[word] = next(self._matches(word), None)
+            self._known[word] = next(self.matches(word), None)
         return self._known[word]
 
-    def _matches(self, word: str) -> Iterator[str]:
+    def matches(self, word: str) -> Iterator[str]:
+        """Every name that the word is or implies, nearest first."""
         terms = [_folded(word)]
         for term in terms:  # Breadth first: the list grows as it is read.
             yield from (index[key(term)] for key, index in self._indices if key(term) in index)

@@ -1,0 +1,12 @@
+# How the heads learn, on any extractor.
+SOLVER:
+  OPTIMIZER: AdamW
+  BASE_LR: 0.003
+  WEIGHT_DECAY: 1.0
+  LR_SCHEDULER_NAME: WarmupCosineLR
+  WARMUP_ITERS: 50
+  MAX_ITER: 800
+  IMS_PER_BATCH: 32
+  CHECKPOINT_PERIOD: 200
+TEST:
+  EVAL_PERIOD: 400

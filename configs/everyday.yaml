@@ -1,0 +1,13 @@
+# The shipped model: OWL-ViT's regions, and heads learned from captions alone.
+_BASE_: base_heads.yaml
+OUTPUT_DIR: output/everyday
+DATASETS:
+  TRAIN: [coco/captions_train.json]
+  TEXT: [coco/captions_text_only.json, factual/train.csv]
+  TEST: [coco/vcoco_dev.jsonl]
+  SUPERVISION: captions
+SOLVER:
+  TEXTS_PER_BATCH: 128
+TEST:
+  OBJECTS: coco/objects.txt
+  PREDICATES: coco/vcoco_predicates.txt

@@ -1,0 +1,35 @@
+# The whole path in about a minute, offline: a tiny detector learns shapes from boxes, then the
+# heads learn relations from the captions of other pictures. The pictures are drawn in OUTPUT_DIR.
+_BASE_: base_heads.yaml
+OUTPUT_DIR: output/toy_faster_rcnn
+DATASETS:
+  TRAIN: [shapes_train]
+  TEST: [shapes_test]
+  SUPERVISION: captions
+DETECTOR_STAGE: [
+  DATASETS.TRAIN, [shapes_detector],
+  TEST.EVALUATORS, [DetectionEvaluator],
+  SOLVER.MAX_ITER, 250,
+  SOLVER.IMS_PER_BATCH, 8,
+  SOLVER.BASE_LR, 0.002,
+  SOLVER.WEIGHT_DECAY, 0.05,
+]
+MODEL:
+  REGIONS: {EXTRACTOR: FasterRCNN, PER_IMAGE: 8, CANDIDATES: 16}
+  RELATION_HEAD: {WIDTH: 32}
+  PIXEL_STD: [64.0, 64.0, 64.0]
+  BACKBONE: {NAME: build_resnet_backbone, FREEZE_AT: 0}
+  RESNETS: {DEPTH: 18, NORM: BN, STEM_OUT_CHANNELS: 32, RES2_OUT_CHANNELS: 64, OUT_FEATURES: [res2]}
+  ANCHOR_GENERATOR: {SIZES: [[16]], ASPECT_RATIOS: [[1.0]]}
+  RPN:
+    IN_FEATURES: [res2]
+    BATCH_SIZE_PER_IMAGE: 64
+    PRE_NMS_TOPK_TRAIN: 100
+    POST_NMS_TOPK_TRAIN: 32
+    PRE_NMS_TOPK_TEST: 100
+    POST_NMS_TOPK_TEST: 24
+  ROI_HEADS: {NAME: StandardROIHeads, IN_FEATURES: [res2], BATCH_SIZE_PER_IMAGE: 16, POSITIVE_FRACTION: 0.5}
+  ROI_BOX_HEAD: {NAME: FastRCNNConvFCHead, NUM_FC: 1, FC_DIM: 128, POOLER_RESOLUTION: 4, POOLER_SAMPLING_RATIO: 1, CLS_AGNOSTIC_BBOX_REG: true}
+INPUT: {MIN_SIZE_TRAIN: [64], MIN_SIZE_TEST: 64, MAX_SIZE_TRAIN: 128, MAX_SIZE_TEST: 128}
+REGION_CACHE: {ENABLED: false}
+SOLVER: {MAX_ITER: 150, IMS_PER_BATCH: 8, BASE_LR: 0.01, WARMUP_ITERS: 20, CHECKPOINT_PERIOD: 50}

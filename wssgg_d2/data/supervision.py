@@ -1,0 +1,61 @@
+"""From records to the label graphs that training may see."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from tqdm import tqdm
+
+from ..structures import InputError, Relation, SceneGraph, SceneObject
+from ..text import CaptionParser
+from .dataset import Dataset
+
+SUPERVISIONS = ("graphs", "captions", "full")
+
+
+def label_graphs(dataset: Dataset, supervision: str) -> list[list[SceneGraph]]:
+    """Each record's label graphs. Only "full" keeps boxes; "graphs" parses where there is no graph."""
+    if supervision == "full":
+        if not any(o.box for graph in dataset.graphs for o in graph.objects):
+            raise InputError(f"{dataset.name}: full supervision needs boxes, and there are none")
+        return [[graph] for graph in dataset.graphs]
+
+    captions = [
+        [] if supervision == "graphs" and graph.relations else graph.captions or _sentences(graph)
+        for graph in dataset.graphs
+    ]
+    parsed = _parse(chain.from_iterable(captions), sum(map(len, captions)), dataset.name)
+    return [
+        list(islice(parsed, len(texts))) if texts else [ungrounded(graph)[0]]
+        for graph, texts in zip(dataset.graphs, captions, strict=True)
+    ]
+
+
+def ungrounded(graph: SceneGraph) -> tuple[SceneGraph, list[int]]:
+    """The graph without boxes, and where each of its objects went.
+
+    Objects are sorted by their labels and relations, as their order could tell which box is whose.
+    """
+    roles = defaultdict(list)
+    for relation, triplet in zip(graph.relations, graph.triplets(), strict=True):
+        roles[relation.subject].append(("subject", *triplet))
+        roles[relation.object].append(("object", *triplet))
+    order = sorted(
+        range(len(graph.objects)), key=lambda i: (graph.objects[i].label, sorted(roles[i]))
+    )
+    places = sorted(range(len(order)), key=order.__getitem__)
+    relations = sorted((places[r.subject], r.predicate, places[r.object]) for r in graph.relations)
+    return SceneGraph(
+        objects=[SceneObject(graph.objects[i].label) for i in order],
+        relations=[Relation(*relation) for relation in relations],
+    ), places
+
+
+def _sentences(graph: SceneGraph) -> list[str]:
+    return [f"a {s} {predicate} a {o}" for s, predicate, o in sorted(set(graph.triplets()))]
+
+
+def _parse(captions: Iterable[str], count: int, name: str) -> Iterator[SceneGraph]:
+    # A generator, so that spaCy is loaded only once a caption is asked for.
+    graphs = CaptionParser().parse(captions)
+    yield from tqdm(graphs, f"Parsing {name}", count, leave=False, disable=None, unit=" captions")

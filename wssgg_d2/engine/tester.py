@@ -1,0 +1,102 @@
+"""Running a model over a test set, into evaluators."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.evaluation import DatasetEvaluator
+from msgspec.structs import replace
+
+from ..config import one_of, registered
+from ..data.examples import Example
+from ..data.supervision import ungrounded
+from ..evaluation import merge_results
+from ..evaluation.evaluators import EVALUATOR_REGISTRY, MatchingEvaluator
+from ..modeling import Detector
+from ..structures import InputError, SceneGraph
+from .extensions import locate_subclass
+from .feed import Feed
+from .training_set import load_photo_dataset, load_vocabulary
+from .weights import Model
+
+LARGEST_K = 100
+
+
+class Tester:
+    """Reads its dataset and builds its evaluators at once, so that a mistake shows before training."""
+
+    def __init__(self, cfg: CfgNode, source: str) -> None:
+        self.dataset = load_photo_dataset(cfg, source)
+        graphs = self.dataset.graphs
+        if not any(o.box for graph in graphs for o in graph.objects):
+            raise InputError(f"{source}: evaluation needs boxes, and there are none")
+        if cfg.TEST.OBJECTS:
+            self.dataset.objects = load_vocabulary(cfg.TEST.OBJECTS)
+        if cfg.TEST.PREDICATES:
+            self.dataset.predicates = load_vocabulary(cfg.TEST.PREDICATES)
+        self.nouns = self.dataset.object_vocabulary()
+        self.evaluators = [
+            _evaluator_class(name)(cfg, self.dataset) for name in cfg.TEST.EVALUATORS
+        ]
+        self.mode = one_of("TEST.MODE", cfg.TEST.MODE, ("sgdet", "sgcls", "predcls"))
+        self.grounds = any(isinstance(e, MatchingEvaluator) for e in self.evaluators)
+        # Predicate detection reads the annotated pairs' predicates, however low they rank.
+        self.top = (
+            sys.maxsize if (cfg.TEST.PROTOCOL, self.mode) == ("vrd", "predcls") else LARGEST_K
+        )
+        self.examples = [
+            self._example(graph, path)
+            for graph in graphs
+            if (path := self.dataset.photo_path(graph))
+        ]
+
+    @torch.no_grad()
+    def __call__(self, model: Model, feed: Feed) -> dict[str, Any]:
+        """The evaluators' results in one dict, which is empty but on the main process."""
+        model.eval()
+        options: dict[str, Any] = {}
+        if not isinstance(model, Detector):
+            request = model.request(self.nouns, self.dataset.predicate_vocabulary())
+            options = {"request": request, "top": self.top, "rivals": True}
+        for evaluator in self.evaluators:
+            evaluator.reset()
+        for batch in feed.once(self.examples, f"Evaluating {self.dataset.name}"):
+            outputs = model(batch, **options)
+            if self.grounds and not isinstance(model, Detector):
+                matched = model.ground(batch, options["request"])
+                for example, output, match in zip(batch, outputs, matched, strict=True):
+                    output["grounded"] = _in_order_of(example["record"], match["grounded"][0])
+                    output["regions"] = match["regions"]
+            for evaluator in self.evaluators:
+                evaluator.process(batch, outputs)
+
+        return merge_results([evaluator.evaluate() or {} for evaluator in self.evaluators])
+
+    def _example(self, truth: SceneGraph, path: Path) -> Example:
+        example: Example = {"record": truth, "path": path}
+        if self.grounds or self.mode == "predcls":
+            for label in {o.label for o in truth.objects} - set(self.nouns):
+                raise InputError(
+                    f"{self.dataset.name}: {truth.name} has a {label}, but TEST.OBJECTS has not"
+                )
+        if self.grounds:
+            example["label_graphs"] = [ungrounded(truth)[0]]
+        # Sorted, as the order that boxes share with label nodes would give the links away.
+        given = sorted((o.box, o.label) for o in truth.objects if o.box)
+        if self.mode != "sgdet":
+            example["given_boxes"] = [box for box, _ in given]
+        if self.mode == "predcls":
+            example["given_labels"] = [label for _, label in given]
+        return example
+
+
+def _in_order_of(truth: SceneGraph, grounded: SceneGraph) -> SceneGraph:
+    return replace(truth, objects=[grounded.objects[place] for place in ungrounded(truth)[1]])
+
+
+def _evaluator_class(name: str) -> Any:
+    if "." in name:
+        return locate_subclass(name, DatasetEvaluator)
+    return registered(EVALUATOR_REGISTRY, name)

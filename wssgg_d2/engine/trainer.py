@@ -1,0 +1,128 @@
+"""The training loop. Each step depends only on the seed and its number, so resuming is exact."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from detectron2.config import CfgNode
+from detectron2.engine import HookBase, TrainerBase
+from detectron2.solver import build_lr_scheduler, get_default_optimizer_params
+from detectron2.solver.build import maybe_add_gradient_clipping
+from detectron2.utils import comm
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from ..config import one_of, overridden
+from ..data.examples import Example
+from ..structures import InputError
+from .model_file import ModelFile
+from .weights import Model, restore, snapshot
+
+
+class Trainer(TrainerBase):
+    def __init__(self, cfg: CfgNode, model: Model) -> None:
+        super().__init__()
+        self.cfg = cfg
+        self.model = model
+        self.steps = 0
+        self.device = next(model.parameters()).device
+        self.optimizer = build_optimizer(cfg, model)
+        # A run cut shorter than its warm-up would never leave a rate of about 0.
+        warmup = ["SOLVER.WARMUP_ITERS", min(cfg.SOLVER.WARMUP_ITERS, cfg.SOLVER.MAX_ITER // 2)]
+        self.schedule = build_lr_scheduler(overridden(cfg, warmup), self.optimizer)
+        self.parallel: nn.Module = model
+        if comm.get_world_size() > 1:
+            self.parallel = DistributedDataParallel(
+                model, broadcast_buffers=False, find_unused_parameters=True
+            )
+
+    def fit(self, batches: Iterator[list[Example]]) -> None:
+        """Take the steps that remain. `batches` begins with the next one's."""
+        self.batches = batches
+        self.train(self.steps, self.cfg.SOLVER.MAX_ITER)
+
+    def run_step(self) -> None:
+        batch = next(self.batches)
+        seeds = np.random.SeedSequence([self.cfg.SEED, self.iter, comm.get_rank()])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+        self.schedule.last_epoch = self.iter
+        for group, rate in zip(self.optimizer.param_groups, self.schedule.get_lr(), strict=True):
+            group["lr"] = rate
+
+        self.parallel.train()
+        # bfloat16 needs no loss scaling, whose state a checkpoint would have to carry.
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.cfg.SOLVER.AMP.ENABLED):
+            losses: dict[str, Tensor] = self.parallel(batch)
+        total = torch.stack(list(losses.values())).sum()
+        if not total.isfinite():
+            photos = ", ".join(str(e["path"]) for e in batch if "path" in e)
+            raise InputError(
+                f"the loss is {total.item()} at iteration {self.iter} (a lower SOLVER.BASE_LR "
+                f"may help), on {photos}"
+            )
+        self.optimizer.zero_grad()
+        total.backward()
+        self.optimizer.step()
+        self.steps += 1
+        values = {name: loss.item() for name, loss in {"total_loss": total, **losses}.items()}
+        self.storage.put_scalars(**values)
+        self.storage.put_scalar("lr", self.optimizer.param_groups[0]["lr"], smoothing_hint=False)
+
+    def save(self, path: Path, resumable: bool) -> None:
+        if comm.is_main_process():
+            stored = snapshot(self.model, self.cfg)
+            if resumable:
+                stored.training = {
+                    f"{index}/{name}": tensor
+                    for index, state in self.optimizer.state_dict()["state"].items()
+                    for name, tensor in state.items()
+                }
+                stored.training["steps"] = torch.tensor(self.steps)
+            stored.write(path)
+        comm.synchronize()
+
+    def resume(self, path: Path) -> None:
+        checkpoint = ModelFile.read(path)
+        restore(self.model, checkpoint, path)
+        self.steps = int(checkpoint.training.pop("steps"))
+        state: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in checkpoint.training.items():
+            index, name = key.split("/")
+            state[int(index)][name] = tensor
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state})
+
+
+class Periodic(HookBase):
+    """Acts every `period` steps, if that is not 0, and at the end of a run that did not fail."""
+
+    def __init__(self, period: int, action: Callable[[], None]) -> None:
+        self.period = period
+        self.action = action
+
+    def after_step(self) -> None:
+        steps = self.trainer.steps
+        if self.period and steps % self.period == 0 and steps < self.trainer.max_iter:
+            self.action()
+
+    def after_train(self) -> None:
+        if self.trainer.steps >= self.trainer.max_iter:
+            self.action()
+
+
+def build_optimizer(cfg: CfgNode, model: nn.Module) -> torch.optim.Optimizer:
+    solver = cfg.SOLVER
+    groups = get_default_optimizer_params(
+        model,
+        base_lr=solver.BASE_LR,
+        weight_decay_norm=solver.WEIGHT_DECAY_NORM,
+        bias_lr_factor=solver.BIAS_LR_FACTOR,
+        weight_decay_bias=solver.WEIGHT_DECAY_BIAS,
+    )
+    is_sgd = one_of("SOLVER.OPTIMIZER", solver.OPTIMIZER, ("SGD", "AdamW")) == "SGD"
+    options = {"momentum": solver.MOMENTUM, "nesterov": solver.NESTEROV} if is_sgd else {}
+    optimizer = maybe_add_gradient_clipping(cfg, getattr(torch.optim, solver.OPTIMIZER))
+    return optimizer(
+        groups, solver.BASE_LR, weight_decay=solver.WEIGHT_DECAY, fused=True, **options
+    )

@@ -1,0 +1,106 @@
+"""Building a model and filling it. Weights that do not fit are an error."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from detectron2.config import CfgNode
+from detectron2.modeling import META_ARCH_REGISTRY
+from torch import Tensor, nn
+
+from ..config import choose_device, registered
+from ..modeling import Detector, SceneGraphModel
+from ..modeling.regions import OwlViT
+from ..structures import InputError
+from .foreign_weights import HUB_PREFIX, read_detectron2_weights, read_hub_resnet
+from .model_file import ModelFile
+
+Model = SceneGraphModel | Detector
+
+
+def build_model(cfg: CfgNode) -> Model:
+    """The model on its device, with only a pretrained extractor's weights loaded."""
+    cfg = cfg.clone()
+    cfg.MODEL.DEVICE = choose_device(cfg.MODEL.DEVICE)
+    architecture = registered(META_ARCH_REGISTRY, cfg.MODEL.META_ARCHITECTURE)
+    if not issubclass(architecture, Model):
+        raise InputError("MODEL.META_ARCHITECTURE takes SceneGraphModel or Detector")
+    return architecture(cfg).to(cfg.MODEL.DEVICE)
+
+
+def is_model_file(source: str) -> bool:
+    return source.endswith(".safetensors")
+
+
+def load_weights(model: Model, source: str) -> None:
+    """Load MODEL.WEIGHTS: a whole model, its detector, or the detector's ImageNet ResNet."""
+    if is_model_file(source):
+        stored = ModelFile.read(source)
+        if type(model).__name__ == stored.cfg.MODEL.META_ARCHITECTURE:
+            restore(model, stored, source)
+        else:
+            weights = {
+                k.split("detector.", 1)[1]: v for k, v in stored.weights.items() if "detector." in k
+            }
+            _fill(_detector(model, source), weights, source)
+    elif source.startswith(HUB_PREFIX):
+        if not isinstance(model, Detector):
+            raise InputError(
+                f"{source}: an ImageNet ResNet is no detector; train one from it first"
+            )
+        backbone = model.detector.backbone
+        resnet, weights = getattr(backbone, "bottom_up", backbone), read_hub_resnet(source)
+        stages = dict(resnet.named_children())
+        _fill(resnet, {k: v for k, v in weights.items() if k.split(".")[0] in stages}, source)
+    else:
+        _fill(_detector(model, source), read_detectron2_weights(source), source)
+
+
+def snapshot(model: Model, cfg: CfgNode) -> ModelFile:
+    extractor = getattr(model, "extractor", None)
+    text_vectors = extractor.text_vectors if isinstance(extractor, OwlViT) else {}
+    return ModelFile(cfg, _stored_state(model), text_vectors, {})
+
+
+def restore(model: Model, stored: ModelFile, source: str | Path) -> None:
+    if isinstance(model, SceneGraphModel):  # The data decides this table's length.
+        prior = model.roi_heads.prior
+        prior.table = prior.table.new_zeros(len(stored.weights.get("roi_heads.prior.table", ())), 4)
+    _fill(model, stored.weights, source)
+    if isinstance(extractor := getattr(model, "extractor", None), OwlViT):
+        extractor.text_vectors.update(stored.text_vectors)
+
+
+def _detector(model: Model, source: str) -> nn.Module:
+    owner = model if isinstance(model, Detector) else model.extractor
+    if not hasattr(owner, "detector"):
+        raise InputError(
+            f"{source}: a detector's weights, but the extractor is {type(owner).__name__}"
+        )
+    return owner.get_submodule("detector")
+
+
+def _stored_state(module: nn.Module) -> dict[str, Tensor]:
+    is_named = isinstance(module, SceneGraphModel) and module.extractor.is_pretrained
+    state = module.state_dict()
+    return {k: v for k, v in state.items() if not (is_named and k.startswith("extractor."))}
+
+
+def _fill(module: nn.Module, weights: Mapping[str, Tensor], source: str | Path) -> None:
+    wanted, given = (
+        {k: tuple(v.shape) for k, v in state.items() if not k.endswith("num_batches_tracked")}
+        for state in (_stored_state(module), weights)
+    )
+    faults = [
+        *(f"{k} is {given[k]}, not {v}" for k, v in wanted.items() if given.get(k, v) != v),
+        *(f"{k} is missing" for k in wanted if k not in given),
+        *(f"{k} has no place" for k in given if k not in wanted),
+    ]
+    if faults:
+        more = f", and {len(faults) - 2} more" if len(faults) > 2 else ""
+        raise InputError(
+            f"{source}: the weights do not fit the config: {'; '.join(faults[:2])}{more}"
+        )
+    # Not `load_state_dict`: given no version marks, FrozenBatchNorm2d would alter its variance.
+    for name, tensor in module.state_dict().items():
+        if name in weights:
+            tensor.copy_(weights[name])

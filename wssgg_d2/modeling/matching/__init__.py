@@ -1,0 +1,3 @@
+from .matcher import UNMATCHED, Matcher
+
+__all__ = ["UNMATCHED", "Matcher"]

@@ -1,0 +1,66 @@
+"""The interface of a frozen region extractor."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Self
+
+import torch
+from detectron2.utils.registry import Registry
+from PIL.Image import Image
+from torch import Tensor, nn
+
+from ...config import one_of
+from ...structures import Encoding
+
+REGION_EXTRACTOR_REGISTRY = Registry("REGION_EXTRACTOR")
+
+
+class RegionExtractor(nn.Module, ABC):
+    """Encodes a photo once, at great cost, then scores its candidates for any nouns cheaply."""
+
+    feature_size: int
+    text_size: int  # 0 without a text encoder
+    is_pretrained: bool  # It fetches its own weights, so a model file names it and holds none.
+
+    @abstractmethod
+    def encode(self, photos: Sequence[Image]) -> list[Encoding]: ...
+
+    @abstractmethod
+    def embed_text(self, phrases: Sequence[str]) -> Tensor:
+        """(P, text_size) unit vectors."""
+
+    @abstractmethod
+    def queries(self, nouns: Sequence[str]) -> Tensor:
+        """(V, Q): what `score` needs to know about each noun."""
+
+    @abstractmethod
+    def score(self, features: Tensor, evidence: Tensor, queries: Tensor) -> Tensor:
+        """(..., N, V) probabilities, from an encoding's features and evidence."""
+
+    @abstractmethod
+    def settings(self) -> str:
+        """Everything but the weights and the photo that `encode` depends on."""
+
+    def fingerprint(self) -> str:
+        """Equal only for extractors whose encodings are interchangeable."""
+        digest = hashlib.sha256(self.settings().encode())
+        for tensor in self.state_dict().values():
+            digest.update(tensor.cpu().flatten().view(torch.uint8).numpy().data)
+        return f"{type(self).__name__}-{digest.hexdigest()[:16]}"
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)
+
+
+def uses_bfloat16(precision: str, device: str) -> bool:
+    """Resolve MODEL.REGIONS.PRECISION; "auto" takes bfloat16 where the hardware has it."""
+    if one_of("MODEL.REGIONS.PRECISION", precision, ("auto", "bfloat16", "float32")) != "auto":
+        return precision == "bfloat16"
+    if device.startswith("cuda"):
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()

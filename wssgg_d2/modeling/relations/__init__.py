@@ -1,0 +1,5 @@
+from .frequency_prior import FrequencyPrior
+from .light_head import PredicateNetwork, RelatednessNetwork
+from .phrases import PhraseEmbedding, Phrases
+
+__all__ = ["FrequencyPrior", "PhraseEmbedding", "Phrases", "PredicateNetwork", "RelatednessNetwork"]

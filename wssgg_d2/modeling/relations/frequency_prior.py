@@ -1,0 +1,37 @@
+"""How often training stated each triplet. It is counted on label graphs, never on boxes."""
+
+import torch
+from torch import Tensor, nn
+
+
+class FrequencyPrior(nn.Module):
+    table: Tensor  # (T, 4) a row a triplet that occurs: subject, object, predicate, count
+
+    def __init__(self, noun_count: int) -> None:
+        super().__init__()
+        self.noun_count = noun_count
+        self.register_buffer("table", torch.zeros(0, 4, dtype=torch.long))
+
+    def add(self, subject: Tensor, predicate: Tensor, object: Tensor) -> None:
+        stated = torch.stack([subject, object, predicate, torch.ones_like(subject)], 1)
+        rows = torch.cat([self.table, stated])
+        triplets, places = rows[:, :3].unique(dim=0, return_inverse=True)
+        counts = rows.new_zeros(len(triplets)).index_add_(0, places, rows[:, 3])
+        self.table = torch.column_stack([triplets, counts])
+
+    def forward(self, subject: Tensor, object: Tensor, predicate_count: int) -> Tensor:
+        """Noun indices, which broadcast -> (..., P) counts. `noun_count` stands for a new noun."""
+        base = self.noun_count + 1
+        pairs, places = (subject * base + object).unique(return_inverse=True)
+        keys = self.table[:, 0] * base + self.table[:, 1]
+        rows = torch.searchsorted(pairs, keys).clamp(max=len(pairs) - 1)
+        counts = torch.zeros(len(pairs), predicate_count, device=keys.device)
+        asked = self.table[:, 3].float() * (pairs[rows] == keys)
+        return counts.index_put_((rows, self.table[:, 2]), asked, accumulate=True)[places]
+
+    def mentions(self) -> Tensor:
+        """(noun_count + 1,) the triplets that each noun is part of."""
+        counts = self.table[:, 3].repeat_interleave(2)
+        return counts.new_zeros(self.noun_count + 1).index_add_(
+            0, self.table[:, :2].flatten(), counts
+        )

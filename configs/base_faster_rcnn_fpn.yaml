@@ -1,6 +1,6 @@
 # Faster R-CNN with a feature pyramid, as in Detectron2's model zoo.
 MODEL:
-  REGIONS: {EXTRACTOR: FasterRCNN, CANDIDATES: 100}
+  REGIONS: {EXTRACTOR: FasterRCNN, CANDIDATES: 100, NOUN_PRIOR: 0.0}
   BACKBONE: {NAME: build_resnet_fpn_backbone}
   RESNETS: {OUT_FEATURES: [res2, res3, res4, res5]}
   FPN: {IN_FEATURES: [res2, res3, res4, res5]}

@@ -29,23 +29,30 @@ def get_cfg() -> CfgNode:
     cfg.MODEL.NOUNS = ()
     cfg.MODEL.PREDICATES = ()
     cfg.MODEL.ROI_HEADS.CLASS_NAMES = ()
-    cfg.MODEL.REGIONS = CfgNode(
-        {"EXTRACTOR": "OwlViT", "PER_IMAGE": 40, "CANDIDATES": 576, "PRECISION": "auto"}
-    )
+    cfg.MODEL.REGIONS = CfgNode()
+    cfg.MODEL.REGIONS.EXTRACTOR = "OwlViT"
+    cfg.MODEL.REGIONS.PRECISION = "auto"
+    cfg.MODEL.REGIONS.CANDIDATES = 576
+    cfg.MODEL.REGIONS.PER_IMAGE = 40
+    cfg.MODEL.REGIONS.LABELS_PER_BOX = 2
+    cfg.MODEL.REGIONS.MENTION_PRIORITY = 3.0
+    cfg.MODEL.REGIONS.NOUN_PRIOR = 0.2
     cfg.MODEL.OWL_VIT = CfgNode(
         {
             "NAME": "google/owlvit-base-patch32",
             "REVISION": "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
         }
     )
-    cfg.MODEL.MATCHER = CfgNode({"MIN_SCORE": 0.005})
+    cfg.MODEL.MATCHER = CfgNode({"MIN_SCORE": 0.005, "RELATION_WEIGHT": 1.0, "REFINE_FROM": 150})
     cfg.MODEL.GRAPH_HEADS = CfgNode({"NAME": "SceneGraphROIHeads"})
-    cfg.MODEL.RELATION_HEAD = CfgNode({"WIDTH": 128, "DROPOUT": 0.3, "UNMENTIONED_WEIGHT": 0.3})
+    cfg.MODEL.RELATION_HEAD = CfgNode(
+        {"WIDTH": 128, "DROPOUT": 0.3, "UNMENTIONED_WEIGHT": 0.3, "RARE_PREDICATES": 0.0}
+    )
     cfg.MODEL.SHORT_GRAPH = CfgNode(
         {
-            "MIN_OBJECT_SCORE": 0.1,
-            "MIN_UNRELATED_SCORE": 0.3,
-            "MIN_RELATION_SCORE": 0.002,
+            "MIN_OBJECT_SCORE": 0.4,
+            "MIN_UNRELATED_SCORE": 0.8,
+            "MIN_RELATION_SCORE": 0.04,
             "MAX_RELATIONS": 8,
         }
     )
@@ -54,6 +61,8 @@ def get_cfg() -> CfgNode:
     cfg.DATASETS.TEXT = ()
     cfg.DATASETS.IMAGE_ROOT = ""
     cfg.DATASETS.SUPERVISION = "graphs"
+    cfg.DATASETS.TRAIN_MODE = "sgdet"
+    cfg.DATASETS.MERGE_CAPTIONS = True
     cfg.DATALOADER.NUM_WORKERS = 0
     cfg.REGION_CACHE = CfgNode({"ENABLED": True, "DIR": "~/.cache/wssgg_d2/regions"})
 

@@ -85,7 +85,7 @@ def _convert(dataset: Dataset, args: argparse.Namespace) -> int:
 
 
 def _stats(dataset: Dataset, args: argparse.Namespace) -> int:
-    from tabulate import tabulate  # type: ignore[import-untyped]
+    from tabulate import tabulate
 
     from ..data.statistics import count
 

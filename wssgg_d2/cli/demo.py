@@ -59,9 +59,8 @@ def run(args: argparse.Namespace) -> int:
                 if not args.no_pictures:
                     _draw(batch[path], graph, folder / f"{graph.file_name}{PICTURE}")
                 done += 1
-    print(
-        f"{done} of {len(names)} photos: {folder / RECORDS}{'' if args.no_pictures else ', with pictures beside it'}"
-    )
+    pictures = "" if args.no_pictures else ", with pictures beside it"
+    print(f"{done} of {len(names)} photos: {folder / RECORDS}{pictures}")
     return int(not complete or done < len(names))
 
 

@@ -59,7 +59,10 @@ def _log_to(folder: Path) -> None:
     from detectron2.utils import comm
 
     folder.mkdir(parents=True, exist_ok=True)
-    handlers = [logging.StreamHandler(), logging.FileHandler(folder / "log.txt", encoding="utf-8")]
+    handlers: list[logging.Handler] = [
+        logging.StreamHandler(),
+        logging.FileHandler(folder / "log.txt", encoding="utf-8"),
+    ]
     logging.basicConfig(
         format="[%(asctime)s] %(message)s", datefmt="%X", handlers=handlers, force=True
     )

@@ -15,11 +15,12 @@ from .region_cache import RegionCache
 
 
 class Example(TypedDict, total=False):
-    """One photo. Loading adds `encoding` from the cache, or else `photo`; text alone has no path."""
+    """One photo, or text alone. For a `path`, loading adds a cached `encoding` or the `photo`."""
 
     path: Path
     photo: Image
     encoding: Encoding
+    size: tuple[int, int]  # in place of all three, for boxes and labels without their photo
     label_graphs: list[SceneGraph]  # the supervision: one graph a caption, or the record's own
     record: SceneGraph  # the truth, for evaluators and for training a detector
     given_boxes: list[Box]  # SGCls and PredCls

@@ -14,7 +14,7 @@ SUPERVISIONS = ("graphs", "captions", "full")
 
 
 def label_graphs(dataset: Dataset, supervision: str) -> list[list[SceneGraph]]:
-    """Each record's label graphs. Only "full" keeps boxes; "graphs" parses where there is no graph."""
+    """Each record's label graphs. Only "full" keeps boxes; "graphs" falls back on captions."""
     if supervision == "full":
         if not any(o.box for graph in dataset.graphs for o in graph.objects):
             raise InputError(f"{dataset.name}: full supervision needs boxes, and there are none")

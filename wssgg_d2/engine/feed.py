@@ -59,7 +59,7 @@ class Feed:
                 progress.update(len(batch))
 
     def fill_cache(self, examples: Sequence[Example]) -> None:
-        if self.cache:
+        if self.cache and "path" in examples[0]:
             logger.info(f"Caching the regions of {len(examples)} photos in {self.cache.folder}")
             for _ in self.once(examples, "Caching regions"):
                 pass

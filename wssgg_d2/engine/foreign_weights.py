@@ -54,7 +54,11 @@ def read_detectron2_weights(source: str) -> dict[str, Tensor]:
                 stored = _ArrayUnpickler(file, encoding="latin1").load()
             else:
                 # The best score so far, which Detectron2's hooks save, is a NumPy scalar.
-                scalar = [np.float64(0).__reduce__()[0], np.dtype, np.dtypes.Float64DType]
+                scalar: list[Any] = [
+                    np.float64(0).__reduce__()[0],
+                    np.dtype,
+                    np.dtypes.Float64DType,
+                ]
                 with torch.serialization.safe_globals(scalar):
                     stored = torch.load(file, map_location="cpu", weights_only=True)
             weights = stored.get("model", stored)

@@ -132,7 +132,8 @@ def _check_same_run(cfg: CfgNode, earlier: Path) -> None:
         for key in sorted(before.keys() & now.keys()):
             if before[key] != now[key] and re.match(_FIXED_KEYS, key):
                 raise InputError(
-                    f"{earlier}: cannot resume, as {key.replace('/', '.')} was {before[key]} and is now {now[key]}"
+                    f"{earlier}: cannot resume, as {key.replace('/', '.')} "
+                    f"was {before[key]} and is now {now[key]}"
                 )
 
 
@@ -143,7 +144,7 @@ def _initialize(model: Model, cfg: CfgNode, data: TrainingSet) -> None:
         if not (cfg.MODEL.WEIGHTS or model.extractor.is_pretrained):
             raise InputError("MODEL.WEIGHTS is empty, but the heads need a trained detector")
         stated = (graph for e in data.photos + data.texts for graph in e["label_graphs"])
-        model.roi_heads.count(stated, model.default_request)
+        model.count(stated)
 
 
 def _testers(cfg: CfgNode) -> list[Tester]:
@@ -154,7 +155,7 @@ def _testers(cfg: CfgNode) -> list[Tester]:
 
 def _test(testers: Sequence[Tester], model: Model, feed: Feed, folder: Path) -> dict[str, float]:
     """The first dataset's results go to results.json, the second's to results_2.json, and so on."""
-    figures = {}
+    figures: dict[str, float] = {}
     for number, tester in enumerate(testers, 1):
         if results := tester(model, feed):
             results["dataset"] = tester.dataset.name

@@ -1,7 +1,6 @@
 """Running a model over a test set, into evaluators."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,21 +10,22 @@ from msgspec.structs import replace
 
 from ..config import one_of, registered
 from ..data.examples import Example
+from ..data.modes import MODES, given_example
 from ..data.supervision import ungrounded
 from ..evaluation import merge_results
 from ..evaluation.evaluators import EVALUATOR_REGISTRY, MatchingEvaluator
-from ..modeling import Detector
+from ..modeling import SceneGraphModel
 from ..structures import InputError, SceneGraph
 from .extensions import locate_subclass
 from .feed import Feed
-from .training_set import load_photo_dataset, load_vocabulary
+from .training_set import load_photo_dataset, load_vocabulary, uses_photos
 from .weights import Model
 
 LARGEST_K = 100
 
 
 class Tester:
-    """Reads its dataset and builds its evaluators at once, so that a mistake shows before training."""
+    """Builds its dataset and evaluators at once, so that mistakes show before training."""
 
     def __init__(self, cfg: CfgNode, source: str) -> None:
         self.dataset = load_photo_dataset(cfg, source)
@@ -40,16 +40,16 @@ class Tester:
         self.evaluators = [
             _evaluator_class(name)(cfg, self.dataset) for name in cfg.TEST.EVALUATORS
         ]
-        self.mode = one_of("TEST.MODE", cfg.TEST.MODE, ("sgdet", "sgcls", "predcls"))
+        self.mode = one_of("TEST.MODE", cfg.TEST.MODE, MODES)
         self.grounds = any(isinstance(e, MatchingEvaluator) for e in self.evaluators)
         # Predicate detection reads the annotated pairs' predicates, however low they rank.
         self.top = (
             sys.maxsize if (cfg.TEST.PROTOCOL, self.mode) == ("vrd", "predcls") else LARGEST_K
         )
         self.examples = [
-            self._example(graph, path)
+            self._with_truth(example, graph)
             for graph in graphs
-            if (path := self.dataset.photo_path(graph))
+            if (example := given_example(self.dataset, graph, self.mode, uses_photos(cfg)))
         ]
 
     @torch.no_grad()
@@ -57,14 +57,14 @@ class Tester:
         """The evaluators' results in one dict, which is empty but on the main process."""
         model.eval()
         options: dict[str, Any] = {}
-        if not isinstance(model, Detector):
+        if isinstance(model, SceneGraphModel):
             request = model.request(self.nouns, self.dataset.predicate_vocabulary())
             options = {"request": request, "top": self.top, "rivals": True}
         for evaluator in self.evaluators:
             evaluator.reset()
         for batch in feed.once(self.examples, f"Evaluating {self.dataset.name}"):
             outputs = model(batch, **options)
-            if self.grounds and not isinstance(model, Detector):
+            if self.grounds and isinstance(model, SceneGraphModel):
                 matched = model.ground(batch, options["request"])
                 for example, output, match in zip(batch, outputs, matched, strict=True):
                     output["grounded"] = _in_order_of(example["record"], match["grounded"][0])
@@ -74,8 +74,8 @@ class Tester:
 
         return merge_results([evaluator.evaluate() or {} for evaluator in self.evaluators])
 
-    def _example(self, truth: SceneGraph, path: Path) -> Example:
-        example: Example = {"record": truth, "path": path}
+    def _with_truth(self, example: Example, truth: SceneGraph) -> Example:
+        example["record"] = truth
         if self.grounds or self.mode == "predcls":
             for label in {o.label for o in truth.objects} - set(self.nouns):
                 raise InputError(
@@ -83,12 +83,6 @@ class Tester:
                 )
         if self.grounds:
             example["label_graphs"] = [ungrounded(truth)[0]]
-        # Sorted, as the order that boxes share with label nodes would give the links away.
-        given = sorted((o.box, o.label) for o in truth.objects if o.box)
-        if self.mode != "sgdet":
-            example["given_boxes"] = [box for box, _ in given]
-        if self.mode == "predcls":
-            example["given_labels"] = [label for _, label in given]
         return example
 
 

@@ -11,6 +11,7 @@ from ..config import one_of
 from ..data.catalog import load_dataset
 from ..data.dataset import Dataset
 from ..data.examples import Example, shuffled_batch
+from ..data.modes import MODES, given_example
 from ..data.sources import datasets_root
 from ..data.supervision import SUPERVISIONS, label_graphs
 from ..data.vocabularies import read_vocabulary
@@ -20,6 +21,7 @@ from ..text import (
     PredicateAligner,
     align_graph,
     everyday_nouns,
+    merge_graphs,
     normalize_predicate,
 )
 
@@ -64,14 +66,13 @@ def detector_training_set(cfg: CfgNode) -> TrainingSet:
 def graph_training_set(cfg: CfgNode) -> TrainingSet:
     """Label graphs in the model's words. Sets those words in `cfg`, unless it has them."""
     supervision = one_of("DATASETS.SUPERVISION", cfg.DATASETS.SUPERVISION, SUPERVISIONS)
+    mode = one_of("DATASETS.TRAIN_MODE", cfg.DATASETS.TRAIN_MODE, MODES)
     datasets = _training_datasets(cfg)
-    examples: list[Example] = []
-    for dataset in datasets:
-        for graph, graphs in zip(dataset.graphs, label_graphs(dataset, supervision), strict=True):
-            path = dataset.photo_path(graph)
-            examples.append(
-                {"label_graphs": graphs, "path": path} if path else {"label_graphs": graphs}
-            )
+    examples: list[Example] = [
+        {**given_example(dataset, graph, mode, uses_photos(cfg)), "label_graphs": graphs}
+        for dataset in datasets
+        for graph, graphs in zip(dataset.graphs, label_graphs(dataset, supervision), strict=True)
+    ]
     for source in cfg.DATASETS.TEXT:
         texts = label_graphs(load_dataset(source), "graphs")
         examples += [{"label_graphs": [graph]} for graphs in texts for graph in graphs]
@@ -82,28 +83,44 @@ def graph_training_set(cfg: CfgNode) -> TrainingSet:
     cfg.MODEL.PREDICATES = cfg.MODEL.PREDICATES or _predicates(cfg, datasets[0], list(stated)).names
     predicates = PredicateAligner(Vocabulary(cfg.MODEL.PREDICATES))
 
+    result = TrainingSet([], [])
     for example in examples:
-        aligned = (align_graph(graph, nouns, predicates) for graph in example["label_graphs"])
-        example["label_graphs"] = [graph for graph in aligned if graph.relations]
-    useful = [example for example in examples if example["label_graphs"]]
-    result = TrainingSet([e for e in useful if "path" in e], [e for e in useful if "path" not in e])
+        graphs = [align_graph(graph, nouns, predicates) for graph in example["label_graphs"]]
+        if cfg.DATASETS.MERGE_CAPTIONS and len(graphs) > 1:
+            graphs = [merge_graphs(graphs)]
+        example["label_graphs"] = [graph for graph in graphs if graph.relations]
+        if "given_labels" in example:
+            known = [
+                (b, n)
+                for b, name in zip(example["given_boxes"], example["given_labels"], strict=True)
+                if (n := nouns(name))
+            ]
+            example["given_boxes"], example["given_labels"] = (
+                [b for b, _ in known],
+                [n for _, n in known],
+            )
+        if example["label_graphs"]:
+            (result.photos if example.keys() & {"path", "size"} else result.texts).append(example)
     if not result.photos:
         raise InputError(
-            f"{', '.join(cfg.DATASETS.TRAIN)}: no record has both a file_name and a caption or graph "
+            f"{', '.join(cfg.DATASETS.TRAIN)}: no photo has a caption or graph "
             f"that relates two of the model's nouns ({', '.join(cfg.MODEL.NOUNS[:5])}...)"
         )
     logger.info(
-        f"{len(result.photos)} of {sum('path' in e for e in examples)} photos and "
-        f"{len(result.texts)} texts state a relation in the {len(cfg.MODEL.NOUNS)} nouns and "
-        f"{len(cfg.MODEL.PREDICATES)} predicates"
+        f"{len(result.photos)} photos and {len(result.texts)} texts state a relation in the "
+        f"{len(cfg.MODEL.NOUNS)} nouns and {len(cfg.MODEL.PREDICATES)} predicates"
     )
     return result
+
+
+def uses_photos(cfg: CfgNode) -> bool:
+    return cfg.MODEL.REGIONS.EXTRACTOR != "BoxesOnly"
 
 
 def load_photo_dataset(cfg: CfgNode, source: str) -> Dataset:
     dataset = load_dataset(source, cfg.DATASETS.IMAGE_ROOT or None)
     paths = [path for graph in dataset.graphs if (path := dataset.photo_path(graph))]
-    if not any(path.is_file() for path in paths):
+    if uses_photos(cfg) and not any(path.is_file() for path in paths):
         cause = (
             f"{paths[0]} is missing; set DATASETS.IMAGE_ROOT" if paths else "no file_name is given"
         )

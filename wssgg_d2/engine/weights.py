@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ..config import choose_device, registered
 from ..modeling import Detector, SceneGraphModel
-from ..modeling.regions import OwlViT
+from ..modeling.regions import FasterRCNN, OwlViT
 from ..structures import InputError
 from .foreign_weights import HUB_PREFIX, read_detectron2_weights, read_hub_resnet
 from .model_file import ModelFile
@@ -72,11 +72,11 @@ def restore(model: Model, stored: ModelFile, source: str | Path) -> None:
 
 def _detector(model: Model, source: str) -> nn.Module:
     owner = model if isinstance(model, Detector) else model.extractor
-    if not hasattr(owner, "detector"):
+    if not isinstance(owner, Detector | FasterRCNN):
         raise InputError(
             f"{source}: a detector's weights, but the extractor is {type(owner).__name__}"
         )
-    return owner.get_submodule("detector")
+    return owner.detector
 
 
 def _stored_state(module: nn.Module) -> dict[str, Tensor]:

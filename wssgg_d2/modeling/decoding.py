@@ -24,7 +24,7 @@ def region_graphs(regions: Regions, sizes: Tensor, nouns: Vocabulary) -> list[Sc
 def top_relations(
     scores: Tensor, predicates: Vocabulary, top: int, rivals: bool
 ) -> list[list[Relation]]:
-    """From (B, R, R, P) scores, the `top` pairs' best predicates, and with `rivals` as many others."""
+    """From (B, R, R, P) scores, the `top` pairs' best predicates; `rivals` adds others."""
     best = torch.zeros_like(scores).scatter_(-1, scores.argmax(-1, keepdim=True), 1)
     rankings = [scores * best, scores * (1 - best)] if rivals else [scores * best]
     tops = [ranking.flatten(1).topk(min(top, scores[0].numel())) for ranking in rankings]

@@ -9,22 +9,21 @@ from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY, ROI_HEADS_REGISTRY
 from msgspec.structs import replace
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from ..config import registered
 from ..data.examples import Example
-from ..structures import Box, Regions, SceneGraph, Vocabulary
+from ..structures import Box, Encoding, Regions, SceneGraph, Vocabulary
 from ..text import NounAligner
 from .decoding import region_graphs, top_relations
+from .graph_heads import GraphHeads, LabelGraphs, mentioned, stated_triplets
 from .matching import UNMATCHED
 from .regions import REGION_EXTRACTOR_REGISTRY, RegionExtractor
-from .regions.selection import pool_regions, select_regions
+from .regions.selection import Candidates, Selection
+from .relations import Phrases
 from .request import PredicateMap, Request
-from .roi_heads import SceneGraphROIHeads, mentioned
 from .short_graph import ShortGraph
 
-
-# In choosing regions to match, the nouns that a photo's captions name count this much more.
-MENTION_PRIORITY = 3
 SHORTLISTED_RELATIONS = 200
 
 
@@ -37,10 +36,10 @@ class SceneGraphModel(nn.Module):
         self,
         *,
         extractor: RegionExtractor,
-        roi_heads: SceneGraphROIHeads,
+        roi_heads: GraphHeads,
         nouns: Vocabulary,
         predicates: Vocabulary,
-        regions_per_image: int,
+        selection: Selection,
         short_graph: ShortGraph,
     ) -> None:
         super().__init__()
@@ -48,7 +47,7 @@ class SceneGraphModel(nn.Module):
         self.roi_heads = roi_heads
         self.nouns = nouns
         self.predicates = predicates
-        self.regions_per_image = regions_per_image
+        self.selection = selection
         self.short_graph = short_graph
         self._request: Request | None = None
 
@@ -61,7 +60,7 @@ class SceneGraphModel(nn.Module):
             "roi_heads": heads(cfg, extractor.feature_size, extractor.text_size),
             "nouns": Vocabulary(cfg.MODEL.NOUNS),
             "predicates": Vocabulary(cfg.MODEL.PREDICATES),
-            "regions_per_image": cfg.MODEL.REGIONS.PER_IMAGE,
+            "selection": Selection.from_config(cfg),
             "short_graph": ShortGraph.from_config(cfg),
         }
 
@@ -69,7 +68,7 @@ class SceneGraphModel(nn.Module):
         self, nouns: Vocabulary | None = None, predicates: Vocabulary | None = None
     ) -> Request:
         """Prepare vocabularies; by default, those of training."""
-        nouns, extractor, heads = nouns or self.nouns, self.extractor, self.roi_heads
+        nouns, extractor = nouns or self.nouns, self.extractor
         mapping = PredicateMap(self.predicates, predicates or self.predicates, extractor.device)
         # The extractor looks for "sports ball", and the heads recall what they learned of "ball".
         learned = list(map(NounAligner(self.nouns), nouns))
@@ -80,9 +79,9 @@ class SceneGraphModel(nn.Module):
             nouns,
             extractor.queries(nouns.names),
             torch.tensor(indices, device=extractor.device),
-            heads.noun_embedding.prepare(names, extractor.embed_text(names)),
+            Phrases.of(names, extractor.embed_text(names), self.nouns),
             mapping,
-            heads.predicate_embedding.prepare(scored, extractor.embed_text(scored)),
+            Phrases.of(scored, extractor.embed_text(scored), self.predicates),
         )
 
     def forward(
@@ -101,7 +100,7 @@ class SceneGraphModel(nn.Module):
         if self.training:
             return self._losses(examples, request)
         regions, sizes = self._regions(examples, request)
-        scores = self.roi_heads(regions, request)
+        regions, scores = self.roi_heads(regions, request)
         graphs = region_graphs(regions, sizes, request.nouns)
         ranked = top_relations(
             scores, request.predicates.wanted, top or SHORTLISTED_RELATIONS, rivals
@@ -116,13 +115,17 @@ class SceneGraphModel(nn.Module):
         """Each example's label graphs `grounded` as training would, and the `regions` on offer."""
         request = request or self.default_request
         regions, sizes, graphs = self._regions_to_match(examples, request)
-        assignments = self.roi_heads.matcher(regions, graphs, request.nouns)
+        assignments = self.roi_heads.match(regions, graphs, request)
         return [
             {"regions": found, "grounded": [*map(partial(_grounded, found), stated, assigned)]}
             for found, stated, assigned in zip(
                 region_graphs(regions, sizes, request.nouns), graphs, assignments, strict=True
             )
         ]
+
+    def count(self, graphs: Iterable[SceneGraph]) -> None:
+        """Add label graphs to the frequency prior."""
+        self.roi_heads.prior.add(*stated_triplets(graphs, self.default_request))
 
     @property
     def default_request(self) -> Request:
@@ -134,17 +137,16 @@ class SceneGraphModel(nn.Module):
     def _losses(self, examples: list[Example], request: Request) -> dict[str, Tensor]:
         stated = [graph for example in examples for graph in example["label_graphs"]]
         losses = self.roi_heads.text_losses(stated, request)
-        if seen := [e for e in examples if "photo" in e or "encoding" in e]:
+        if seen := [e for e in examples if e.keys() & {"photo", "encoding", "size"}]:
             regions, _, graphs = self._regions_to_match(seen, request)
-            losses |= self.roi_heads.photo_losses(regions, graphs, request)
+            losses |= self.roi_heads.losses(regions, graphs, request)
         return losses
 
     def _regions_to_match(
         self, examples: list[Example], request: Request
-    ) -> tuple[Regions, Tensor, list[list[SceneGraph]]]:
+    ) -> tuple[Regions, Tensor, LabelGraphs]:
         graphs = [example["label_graphs"] for example in examples]
-        priority = torch.where(mentioned(graphs, request), MENTION_PRIORITY, 1)
-        regions, sizes = self._regions(examples, request, priority)
+        regions, sizes = self._regions(examples, request, mentioned(graphs, request))
         scaled = zip(graphs, sizes.tolist(), strict=True)
         return (
             regions,
@@ -153,18 +155,17 @@ class SceneGraphModel(nn.Module):
         )
 
     def _regions(
-        self, examples: list[Example], request: Request, priority: Tensor | None = None
+        self, examples: list[Example], request: Request, named: Tensor | None = None
     ) -> tuple[Regions, Tensor]:
         """The regions and the photos' (B, 2) sizes. The task mode matters here and nowhere else."""
         extractor = self.extractor
         with torch.autocast(extractor.device.type, enabled=False):
-            photos = [example["photo"] for example in examples if "encoding" not in example]
-            fresh = iter(extractor.encode(photos) if photos else ())
-            encodings = [example.get("encoding") or next(fresh) for example in examples]
+            encodings = self._encodings(examples)
             sizes = torch.stack([encoding.size for encoding in encodings])
+            weights = self._noun_weights(request)
+            candidates = Candidates.scored(extractor, encodings, request.queries, weights)
             if "given_boxes" not in examples[0]:
-                count = self.regions_per_image
-                return select_regions(extractor, encodings, request.queries, count, priority), sizes
+                return candidates.select(self.selection, named), sizes
 
             boxes = [
                 torch.tensor(example["given_boxes"]).reshape(-1, 4) / size.tile(2)
@@ -175,7 +176,24 @@ class SceneGraphModel(nn.Module):
                 for example in examples
                 if "given_labels" in example
             ]
-            return pool_regions(extractor, encodings, request.queries, boxes, labels), sizes
+            return candidates.pool(boxes, labels), sizes
+
+    def _encodings(self, examples: list[Example]) -> list[Encoding]:
+        photos = [example["photo"] for example in examples if "photo" in example]
+        fresh = iter(self.extractor.encode(photos) if photos else ())
+        return [
+            next(fresh) if "photo" in e else e.get("encoding") or self.extractor.blank(*e["size"])
+            for e in examples
+        ]
+
+    def _noun_weights(self, request: Request) -> Tensor:
+        """OWL-ViT takes a tin can to be as likely as a cup; captions know better.
+
+        Weights are 1 for a noun with the average count, and for one that training never had.
+        """
+        mentions = self.roi_heads.prior.mentions()[:-1].float()
+        relative = (mentions / mentions.mean().clamp(min=1e-9) + 0.05) ** self.selection.noun_prior
+        return pad(relative, (0, 1), value=1)[request.learned_nouns]
 
 
 def _in_fractions(graph: SceneGraph, width: int, height: int) -> SceneGraph:

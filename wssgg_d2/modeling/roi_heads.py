@@ -1,17 +1,28 @@
-"""The heads that turn regions into relations, and learn to from label graphs."""
+"""Our default heads: relatedness, and predicates scored against their text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import torch
 from detectron2.config import CfgNode, configurable
 from detectron2.modeling import ROI_HEADS_REGISTRY
-from torch import Tensor, nn
+from detectron2.utils.events import get_event_storage
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from ..structures import Regions, SceneGraph
-from .matching import UNMATCHED, Matcher
+from .graph_heads import (
+    Assignments,
+    GraphHeads,
+    LabelGraphs,
+    matched_triplets,
+    mentioned,
+    stated_triplets,
+)
+from .matching import Matcher
+from .regions.selection import relative_scores
 from .relations import FrequencyPrior, PhraseEmbedding, PredicateNetwork, RelatednessNetwork
+from .relations.light_head import Pairs, all_pairs, ends
 from .request import Request
 
 PRIOR_STRENGTH = (
@@ -21,7 +32,7 @@ FAMILIAR = 20  # statements that make a pair of nouns half-way to wholly plausib
 
 
 @ROI_HEADS_REGISTRY.register()
-class SceneGraphROIHeads(nn.Module):
+class SceneGraphROIHeads(GraphHeads):
     @configurable
     def __init__(
         self,
@@ -32,22 +43,25 @@ class SceneGraphROIHeads(nn.Module):
         relatedness: RelatednessNetwork,
         predicate: PredicateNetwork,
         prior: FrequencyPrior,
+        refine_from: int = 0,
         unmentioned_weight: float = 0.3,
+        rare_predicates: float = 0.0,
     ) -> None:
-        super().__init__()
+        super().__init__(prior)
         self.matcher = matcher
         self.noun_embedding = noun_embedding
         self.predicate_embedding = predicate_embedding
         self.relatedness = relatedness
         self.predicate = predicate
-        self.prior = prior
+        self.refine_from = refine_from
         self.unmentioned_weight = unmentioned_weight
+        self.rare_predicates = rare_predicates
 
     @classmethod
     def from_config(cls, cfg: CfgNode, feature_size: int, text_size: int) -> dict[str, Any]:
-        head = cfg.MODEL.RELATION_HEAD
+        head, matcher = cfg.MODEL.RELATION_HEAD, cfg.MODEL.MATCHER
         return {
-            "matcher": Matcher(cfg.MODEL.MATCHER.MIN_SCORE),
+            "matcher": Matcher(matcher.MIN_SCORE, matcher.RELATION_WEIGHT),
             "noun_embedding": PhraseEmbedding(cfg.MODEL.NOUNS, text_size, head.WIDTH),
             "predicate_embedding": PhraseEmbedding(cfg.MODEL.PREDICATES, text_size, head.WIDTH),
             "relatedness": RelatednessNetwork(
@@ -55,64 +69,64 @@ class SceneGraphROIHeads(nn.Module):
             ),
             "predicate": PredicateNetwork(feature_size, head.WIDTH, head.DROPOUT),
             "prior": FrequencyPrior(len(cfg.MODEL.NOUNS)),
+            "refine_from": matcher.REFINE_FROM,
             "unmentioned_weight": head.UNMENTIONED_WEIGHT,
+            "rare_predicates": head.RARE_PREDICATES,
         }
 
-    def forward(self, regions: Regions, request: Request) -> Tensor:
-        """(B, R, R, P) scores of every triplet, in the wanted predicates; 0 for padding."""
+    def forward(self, regions: Regions, request: Request) -> tuple[Regions, Tensor]:
         nouns, predicates = self._vectors(request)
-        photo, subject, object = _all_pairs(regions)
-        labels = regions.labels[photo, subject], regions.labels[photo, object]
-        suggested = self.predicate.suggested(nouns, *labels)
-        shown = self.predicate.shown(regions, photo, subject, object)
-        from_text = self.predicate(suggested, predicates)
-        from_photo = self.predicate(suggested + shown, predicates) - from_text
+        pairs = all_pairs(regions)
+        labels = ends(regions.labels, pairs)
+        from_text = self.predicate(self.predicate.suggested(nouns, *labels), predicates)
+        from_photo = self._logits(regions, nouns, predicates, pairs) - from_text
 
         # Counts remember a pair's own idioms, which a network that generalises smooths away.
-        known = [request.learned_nouns[label] for label in labels]
+        known = request.learned_nouns[labels[0]], request.learned_nouns[labels[1]]
         counts = self.prior(*known, len(predicates))
-        prior = counts + PRIOR_STRENGTH * from_text.softmax(-1)
-        probabilities = request.predicates((prior.log() + from_photo).softmax(-1))
+        logits = (counts + PRIOR_STRENGTH * from_text.softmax(-1)).log() + from_photo
+        logits -= self.rare_predicates * (self.prior.uses(len(predicates)) + PRIOR_STRENGTH).log()
+        probabilities = request.predicates(logits.softmax(-1))
 
         # That a pair was never stated says little if one of its nouns hardly ever was.
         mentions, stated = self.prior.mentions(), counts.sum(-1)
-        doubt = 0.1 + FAMILIAR / (2 + torch.minimum(*(mentions[noun] for noun in known)))
+        doubt = 0.1 + FAMILIAR / (2 + torch.minimum(mentions[known[0]], mentions[known[1]]))
         plausibility = ((stated + doubt) / (stated + FAMILIAR)).sqrt()
-        related = self.relatedness(regions, nouns).sigmoid() * plausibility
-        return (related * _pair_confidence(regions))[..., None] * probabilities
+        related = self.relatedness(regions, nouns, pairs).sigmoid() * plausibility
+        return regions, (related * _pair_confidence(regions))[..., None] * probabilities
 
-    def count(self, graphs: Iterable[SceneGraph], request: Request) -> None:
-        """Add the graphs' triplets to the frequency prior."""
-        self.prior.add(*_triplets(graphs, request))
-
-    def text_losses(self, graphs: Iterable[SceneGraph], request: Request) -> dict[str, Tensor]:
-        """Every stated triplet teaches what its nouns suggest, with or without a photo."""
+    @torch.no_grad()
+    def match(self, regions: Regions, graphs: LabelGraphs, request: Request) -> Assignments:
+        # An untrained head has nothing to say, and true boxes need no help.
+        too_early = self.training and get_event_storage().iter < self.refine_from
+        boxed = any(node.box for stated in graphs for graph in stated for node in graph.objects)
+        if too_early or boxed or not self.matcher.relation_weight:
+            return self.matcher.first_order(regions, graphs, request.nouns)
+        was_training = self.training
+        self.eval()  # Dropout would shuffle the assignments.
         nouns, predicates = self._vectors(request)
-        subject, predicate, object = _triplets(graphs, request)
-        logits = self.predicate(self.predicate.suggested(nouns, subject, object), predicates)
-        return {"loss_text": _mean_cross_entropy(logits, predicate)}
 
-    def photo_losses(
-        self, regions: Regions, graphs: Sequence[Sequence[SceneGraph]], request: Request
-    ) -> dict[str, Tensor]:
-        """Match each photo's label graphs to its regions, and learn from the result."""
-        rows = [
-            (photo, at[r.subject], request.predicates.scored.index(r.predicate), at[r.object])
-            for photo, assignments in enumerate(self.matcher(regions, graphs, request.nouns))
-            for graph, at in zip(graphs[photo], assignments, strict=True)
-            for r in graph.relations
-            if r.subject != r.object and UNMATCHED not in (at[r.subject], at[r.object])
-        ]
-        photo, subject, predicate, object = _columns(rows, 4, request)
+        def log_odds(photo: Tensor, subject: Tensor, predicate: Tensor, object: Tensor) -> Tensor:
+            logits = self._logits(regions, nouns, predicates, pairs := (photo, subject, object))
+            surprise = cross_entropy(logits, predicate, reduction="none")
+            return self.relatedness(regions, nouns, pairs) - surprise
+
+        words = request.nouns, request.predicates.scored
+        assignments = self.matcher.relation_aware(regions, graphs, *words, log_odds)
+        self.train(was_training)
+        return assignments
+
+    def losses(self, regions: Regions, graphs: LabelGraphs, request: Request) -> dict[str, Tensor]:
+        assignments = self.match(regions, graphs, request)
+        photo, subject, predicate, object = matched_triplets(graphs, assignments, request)
         nouns, predicates = self._vectors(request)
-        labels = regions.labels[photo, subject], regions.labels[photo, object]
-        pairs = self.predicate.suggested(nouns, *labels) + self.predicate.shown(
-            regions, photo, subject, object
-        )
+        predicate_logits = self._logits(regions, nouns, predicates, (photo, subject, object))
 
-        # A pair is stated if it is related and both regions are real, which the extractor has judged.
+        # A pair is stated if it is related and both regions are real, as the extractor judged.
         confidence = _pair_confidence(regions)
-        logits = self.relatedness(regions, nouns) + (20 * confidence).clamp(min=1e-5).log()
+        logits = (
+            self.relatedness(regions, nouns, all_pairs(regions)) + confidence.clamp(min=1e-5).log()
+        )
         stated = torch.zeros_like(logits)
         stated[photo, subject, object] = 1
         # Captions leave most relations unsaid, so silence about a noun is weak evidence.
@@ -122,50 +136,29 @@ class SceneGraphROIHeads(nn.Module):
             logits, stated, weights * (confidence > 0), reduction="sum"
         )
         return {
-            "loss_predicate": _mean_cross_entropy(self.predicate(pairs, predicates), predicate),
+            "loss_predicate": _mean_cross_entropy(predicate_logits, predicate),
             "loss_relatedness": errors / stated.sum().clamp(min=1),
         }
+
+    def text_losses(self, graphs: Iterable[SceneGraph], request: Request) -> dict[str, Tensor]:
+        nouns, predicates = self._vectors(request)
+        subject, predicate, object = stated_triplets(graphs, request)
+        logits = self.predicate(self.predicate.suggested(nouns, subject, object), predicates)
+        return {"loss_text": _mean_cross_entropy(logits, predicate)}
+
+    def _logits(self, regions: Regions, nouns: Tensor, predicates: Tensor, pairs: Pairs) -> Tensor:
+        return self.predicate(self.predicate.seen(regions, nouns, pairs), predicates)
 
     def _vectors(self, request: Request) -> tuple[Tensor, Tensor]:
         nouns = self.noun_embedding(request.noun_phrases)
         return nouns, self.predicate_embedding(request.predicate_phrases)
 
 
-def mentioned(graphs: Sequence[Sequence[SceneGraph]], request: Request) -> Tensor:
-    """(B, V): which nouns each photo's label graphs name."""
-    rows = [
-        (photo, request.nouns.index(node.label))
-        for photo in range(len(graphs))
-        for graph in graphs[photo]
-        for node in graph.objects
-    ]
-    marks = torch.zeros(
-        len(graphs), len(request.nouns), dtype=torch.bool, device=request.queries.device
-    )
-    marks[_columns(rows, 2, request)] = True
-    return marks
-
-
-def _all_pairs(regions: Regions) -> tuple[Tensor, Tensor, Tensor]:
-    photo, region = (torch.arange(n, device=regions.labels.device) for n in regions.labels.shape)
-    return photo[:, None, None], region[:, None], region
-
-
 def _pair_confidence(regions: Regions) -> Tensor:
     """(B, R, R) products of the regions' scores; 0 for a region with itself."""
-    _, subject, object = _all_pairs(regions)
-    return regions.scores[:, :, None] * regions.scores[:, None] * (subject != object)
-
-
-def _triplets(graphs: Iterable[SceneGraph], request: Request) -> tuple[Tensor, ...]:
-    noun, predicate = request.nouns.index, request.predicates.scored.index
-    rows = [(noun(s), predicate(p), noun(o)) for graph in graphs for s, p, o in graph.triplets()]
-    return _columns(rows, 3, request)
-
-
-def _columns(rows: Sequence[tuple[int, ...]], count: int, request: Request) -> tuple[Tensor, ...]:
-    table = torch.tensor(rows, dtype=torch.long, device=request.queries.device)
-    return table.reshape(-1, count).unbind(1)
+    _, subject, object = all_pairs(regions)
+    scores = relative_scores(regions.scores)
+    return scores[:, :, None] * scores[:, None] * (subject != object)
 
 
 def _mean_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:

@@ -29,3 +29,4 @@ class Regions:
     labels: Tensor  # (B, R) noun indices
     scores: Tensor  # (B, R) the probability of that label
     valid: Tensor  # (B, R) false for padding, which comes last
+    labels_given: bool = False  # PredCls: the labels are the truth, and heads must keep them

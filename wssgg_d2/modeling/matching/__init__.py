@@ -1,3 +1,4 @@
-from .matcher import UNMATCHED, Matcher
+from .assignment import UNMATCHED, hungarian
+from .matcher import Matcher, overlap_with
 
-__all__ = ["UNMATCHED", "Matcher"]
+__all__ = ["UNMATCHED", "Matcher", "hungarian", "overlap_with"]

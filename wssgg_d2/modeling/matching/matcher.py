@@ -1,57 +1,100 @@
 """Which region each node of a label graph stands for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn.functional import one_hot
 
 from ...structures import Regions, SceneGraph, Vocabulary
 from ..geometry import pairwise_iou
+from .assignment import hungarian
+from .refinement import best_assignment
 
-UNMATCHED = -1
 MIN_IOU = 0.5
+RIVAL_SHARE = 0.3  # A region with this share of a node's best score is still in the running.
+
+TripletScorer = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
+"""(T,) indices of photo, subject region, predicate and object region -> (T,) log-odds."""
 
 
 @dataclass(frozen=True)
 class Matcher:
-    """First-order matching (Shi et al., equation 3) on the extractor's score for each noun.
+    """Matches by the extractor's score for each noun, then by how well the relations fit.
 
     A node that comes with a box, as under full supervision, is matched by overlap instead.
     """
 
-    min_score: float
+    min_score: float = 0.0
+    relation_weight: float = 1.0
 
-    def __call__(
+    def first_order(
         self, regions: Regions, graphs: Sequence[Sequence[SceneGraph]], nouns: Vocabulary
     ) -> list[list[np.ndarray]]:
-        """For each graph of each photo, its nodes' region indices. Boxes are fractions here."""
-        counts = regions.valid.sum(1).tolist()
-        # Of two regions that differ only in their label, a node takes the one named like it.
-        agreement = 1 + 0.01 * one_hot(regions.labels, len(nouns))
-        noun_scores, boxes = (regions.noun_scores * agreement).cpu().numpy(), regions.boxes.cpu()
-        return [
-            [self._match(graph, noun_scores[i, :n], boxes[i, :n], nouns) for graph in graphs[i]]
-            for i, n in enumerate(counts)
+        """For each graph of each photo, its nodes' region indices."""
+        return [[*map(hungarian, photo)] for photo in self._similarities(regions, graphs, nouns)]
+
+    def relation_aware(
+        self,
+        regions: Regions,
+        graphs: Sequence[Sequence[SceneGraph]],
+        nouns: Vocabulary,
+        predicates: Vocabulary,
+        score_triplets: TripletScorer,
+    ) -> list[list[np.ndarray]]:
+        """The same, with every way to place each relation scored in one call."""
+        problems = [
+            (photo, graph, similarity, [_rivals(row) for row in similarity])
+            for photo, similarities in enumerate(self._similarities(regions, graphs, nouns))
+            for graph, similarity in zip(graphs[photo], similarities, strict=True)
         ]
+        placements = [
+            (photo, subject, predicates.index(r.predicate), object)
+            for photo, graph, _, options in problems
+            for r in graph.relations
+            for subject in options[r.subject].tolist()
+            for object in options[r.object].tolist()
+        ]
+        columns = torch.tensor(placements).long().reshape(-1, 4).to(regions.boxes.device).unbind(1)
+        scores = iter((self.relation_weight * score_triplets(*columns)).tolist())
 
-    def _match(
-        self, graph: SceneGraph, noun_scores: np.ndarray, boxes: Tensor, nouns: Vocabulary
-    ) -> np.ndarray:
-        similarity = noun_scores[:, [nouns.index(node.label) for node in graph.objects]].T
-        similarity = similarity * (similarity >= self.min_score)
-        if boxed := [i for i, node in enumerate(graph.objects) if node.box]:
-            iou = pairwise_iou(torch.tensor([graph.objects[i].box for i in boxed]), boxes)
-            similarity[boxed] = (iou >= MIN_IOU).numpy() * (iou.numpy() + similarity[boxed])
-        return hungarian(similarity)
+        assignments: list[list[np.ndarray]] = [[] for _ in graphs]
+        for photo, graph, similarity, options in problems:
+            shapes = [(len(options[r.subject]), len(options[r.object])) for r in graph.relations]
+            tables = [np.fromiter(scores, float, m * n).reshape(m, n) for m, n in shapes]
+            node_scores = [np.log(row[at]) for row, at in zip(similarity, options, strict=True)]
+            assignments[photo].append(
+                best_assignment(options, node_scores, graph.relations, tables)
+            )
+        return assignments
+
+    def _similarities(
+        self, regions: Regions, graphs: Sequence[Sequence[SceneGraph]], nouns: Vocabulary
+    ) -> Iterator[list[np.ndarray]]:
+        """(nodes, regions) for each graph of each photo; 0 rules a region out."""
+        # Of two regions that differ only in their label, a node takes the one named like it.
+        scores = regions.noun_scores * (1 + 0.1 * one_hot(regions.labels, len(nouns)))
+        scores = scores * (scores >= self.min_score) * regions.valid[..., None]
+        for stated, by_noun, boxes in zip(
+            graphs, scores.cpu().numpy(), regions.boxes.cpu(), strict=True
+        ):
+            by_node = [by_noun[:, [nouns.index(o.label) for o in g.objects]].T for g in stated]
+            for graph, similarity in zip(stated, by_node, strict=True):
+                if boxed := [i for i, node in enumerate(graph.objects) if node.box]:
+                    similarity[boxed] = (overlap := overlap_with(graph, boxes)[boxed]) + (
+                        overlap > 0
+                    ) * similarity[boxed]
+            yield by_node
 
 
-def hungarian(similarity: np.ndarray) -> np.ndarray:
-    """(nodes, regions) -> each node's region in the best one-to-one assignment; 0 is no match."""
-    nodes, regions = linear_sum_assignment(similarity, maximize=True)
-    assignment = np.full(len(similarity), UNMATCHED)
-    assignment[nodes] = np.where(similarity[nodes, regions] > 0, regions, UNMATCHED)
-    return assignment
+def overlap_with(graph: SceneGraph, boxes: Tensor) -> np.ndarray:
+    """(nodes, regions) IoU of the nodes' own boxes; 0 where it is too low for a match."""
+    own = torch.tensor([node.box or (0.0,) * 4 for node in graph.objects]).reshape(-1, 4)
+    iou = pairwise_iou(own, boxes).numpy()
+    return iou * (iou >= MIN_IOU)
+
+
+def _rivals(similarity: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(similarity > RIVAL_SHARE * similarity.max())

@@ -20,15 +20,26 @@ class RegionExtractor(nn.Module, ABC):
     """Encodes a photo once, at great cost, then scores its candidates for any nouns cheaply."""
 
     feature_size: int
+    evidence_size: int
     text_size: int  # 0 without a text encoder
     is_pretrained: bool  # It fetches its own weights, so a model file names it and holds none.
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.anchor: Tensor  # It follows `to`, which an extractor without weights could not.
+        self.register_buffer("anchor", torch.zeros(0), persistent=False)
 
     @abstractmethod
     def encode(self, photos: Sequence[Image]) -> list[Encoding]: ...
 
-    @abstractmethod
+    def blank(self, width: int, height: int) -> Encoding:
+        """The encoding of a photo that is not there."""
+        fields = (torch.zeros(0, size) for size in (4, self.feature_size, self.evidence_size))
+        return Encoding(torch.tensor([width, height]), *fields)
+
     def embed_text(self, phrases: Sequence[str]) -> Tensor:
         """(P, text_size) unit vectors."""
+        return torch.zeros(len(phrases), 0, device=self.device)
 
     @abstractmethod
     def queries(self, nouns: Sequence[str]) -> Tensor:
@@ -51,7 +62,7 @@ class RegionExtractor(nn.Module, ABC):
 
     @property
     def device(self) -> torch.device:
-        return next(self.parameters()).device
+        return self.anchor.device
 
     def train(self, mode: bool = True) -> Self:
         return super().train(False)

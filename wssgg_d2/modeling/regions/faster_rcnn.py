@@ -26,7 +26,7 @@ ARCHITECTURE = (
 
 @REGION_EXTRACTOR_REGISTRY.register()
 class FasterRCNN(RegionExtractor):
-    """Features are the box head's; evidence is the probability of each of the detector's classes."""
+    """Features are the box head's; evidence is each detector class's probability."""
 
     is_pretrained = False
     text_size = 0
@@ -48,8 +48,9 @@ class FasterRCNN(RegionExtractor):
         self.to_input = to_input
         self.architecture = architecture
         self.candidates = candidates
-        self.bfloat16 = bfloat16
+        self.in_bfloat16 = bfloat16
         self.feature_size = detector.roi_heads.box_predictor.cls_score.in_features
+        self.evidence_size = len(classes)
         self.requires_grad_(False).eval()
 
     @classmethod
@@ -79,7 +80,7 @@ class FasterRCNN(RegionExtractor):
 
     def _encode(self, photo: Image) -> Encoding:
         images = self.detector.preprocess_image([self.to_input(photo)])
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16):
             maps = self.detector.backbone(images.tensor)
         maps = {name: level.float() for name, level in maps.items()}
         proposals, _ = self.detector.proposal_generator(images, maps)
@@ -106,9 +107,6 @@ class FasterRCNN(RegionExtractor):
         levels = [maps[name] for name in heads.box_in_features]
         return heads.box_head(heads.box_pooler(levels, boxes)).flatten(1)
 
-    def embed_text(self, phrases: Sequence[str]) -> Tensor:
-        return torch.zeros(len(phrases), 0, device=self.device)
-
     def queries(self, nouns: Sequence[str]) -> Tensor:
         classes = list(map(NounAligner(self.classes), nouns))
         if not any(classes):
@@ -124,4 +122,4 @@ class FasterRCNN(RegionExtractor):
         return evidence @ queries.T
 
     def settings(self) -> str:
-        return repr((self.architecture, self.to_input, self.candidates, self.bfloat16))
+        return repr((self.architecture, self.to_input, self.candidates, self.in_bfloat16))

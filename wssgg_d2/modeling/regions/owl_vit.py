@@ -27,6 +27,7 @@ class OwlViT(RegionExtractor):
     """Features are class embeddings; evidence is each candidate's logit shift and scale."""
 
     is_pretrained = True
+    evidence_size = 2
 
     @configurable
     def __init__(self, *, folder: Path, candidates: int = 576, bfloat16: bool = False) -> None:
@@ -35,11 +36,11 @@ class OwlViT(RegionExtractor):
         super().__init__()
         logging.disable_progress_bar()
         logging.set_verbosity_error()
-        self.network = OwlViTForObjectDetection.from_pretrained(folder, use_safetensors=True)
+        self.network: Any = OwlViTForObjectDetection.from_pretrained(folder, use_safetensors=True)
         self.tokenizer = CLIPTokenizer.from_pretrained(folder)
         self.feature_size = self.text_size = self.network.config.projection_dim
         self.candidates = candidates
-        self.bfloat16 = bfloat16
+        self.in_bfloat16 = bfloat16
         self.text_vectors: dict[str, Tensor] = {}
         if bfloat16:  # Cast once; the residual stream and the heads stay in float32.
             for layer in self.network.owlvit.vision_model.encoder.modules():
@@ -59,7 +60,7 @@ class OwlViT(RegionExtractor):
 
     @torch.no_grad()
     def encode(self, photos: Sequence[Image.Image]) -> list[Encoding]:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16):
             grid = self.network.image_embedder(self._pixels(photos))[0]
         tokens, head = grid.flatten(1, 2), self.network.class_head
         boxes = box_convert(self.network.box_predictor(tokens, grid), "cxcywh", "xyxy").clamp(0, 1)
@@ -91,8 +92,10 @@ class OwlViT(RegionExtractor):
         return torch.stack([self.text_vectors[phrase] for phrase in phrases]).to(self.device)
 
     def queries(self, nouns: Sequence[str]) -> Tensor:
-        # Bare names: "a photo of a ..." finds far less clothing and scenery.
-        return self.embed_text([noun.replace("_", " ") for noun in nouns])
+        # Bare names find more clothing and scenery, and the sentence makes fewer mistakes.
+        names = [noun.replace("_", " ") for noun in nouns]
+        vectors = self.embed_text([*names, *(f"a photo of a {name}" for name in names)])
+        return normalize(vectors.unflatten(0, (2, -1)).sum(0), dim=-1)
 
     def score(self, features: Tensor, evidence: Tensor, queries: Tensor) -> Tensor:
         shift, scale = evidence.split(1, dim=-1)
@@ -105,7 +108,7 @@ class OwlViT(RegionExtractor):
     def _pixels(self, photos: Sequence[Image.Image]) -> Tensor:
         side = self.network.config.vision_config.image_size
         squares = np.stack(
-            [photo.resize((side, side), Image.Resampling.BICUBIC) for photo in photos]
+            [np.asarray(photo.resize((side, side), Image.Resampling.BICUBIC)) for photo in photos]
         )
         pixels = torch.from_numpy(squares).to(self.device) / 255
         pixels = (pixels - pixels.new_tensor(MEAN)) / pixels.new_tensor(STD)

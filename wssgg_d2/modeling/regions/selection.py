@@ -1,8 +1,11 @@
 """From an encoding's candidates to a few regions: chosen for a vocabulary, or pooled for boxes."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import torch
+from detectron2.config import CfgNode
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -12,80 +15,106 @@ from .extractor import RegionExtractor
 
 SHORTLIST = 4  # candidates considered for each region kept
 SAME_THING_IOU = 0.5
-LABELS_PER_CANDIDATE = 2
 POOLING_SHARPNESS = 20
+FAINTEST_LEVEL = 0.12
 
 
-def select_regions(
-    extractor: RegionExtractor,
-    encodings: Sequence[Encoding],
-    queries: Tensor,
-    count: int,
-    priority: Tensor | None = None,
-) -> Regions:
-    """Each photo's `count` best labelled boxes, none twice under one noun.
+@dataclass(frozen=True)
+class Selection:
+    count: int = 40
+    labels_per_box: int = 2
+    mention_priority: float = (
+        3.0  # In training, the nouns of a photo's captions count this much more.
+    )
+    noun_prior: float = 0.0  # the power of a noun's frequency in captions that scales its scores
 
-    `priority`, (B, V), scales each noun's scores for the choice alone.
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> Self:
+        node = cfg.MODEL.REGIONS
+        return cls(node.PER_IMAGE, node.LABELS_PER_BOX, node.MENTION_PRIORITY, node.NOUN_PRIOR)
+
+
+@dataclass
+class Candidates:
+    """The encodings of B photos, padded to N candidates each and scored for V nouns."""
+
+    boxes: Tensor  # (B, N, 4)
+    features: Tensor  # (B, N, D)
+    noun_scores: Tensor  # (B, N, V); 0 for padding
+
+    @classmethod
+    def scored(
+        cls,
+        extractor: RegionExtractor,
+        encodings: Sequence[Encoding],
+        queries: Tensor,
+        weights: Tensor,
+    ) -> Self:
+        """`weights`, (V,), scale the extractor's score for each noun."""
+        boxes = _padded([e.boxes for e in encodings], queries.device)
+        features = _padded([e.features for e in encodings], queries.device).float()
+        evidence = _padded([e.evidence for e in encodings], queries.device)
+        has_area = (boxes[..., 2:] > boxes[..., :2]).all(-1, keepdim=True)
+        scores = extractor.score(features, evidence, queries)
+        return cls(boxes, features, scores.mul_(weights).mul_(has_area).clamp_(max=1))
+
+    def select(self, selection: Selection, named: Tensor | None = None) -> Regions:
+        """Each photo's best labelled boxes, none twice under one noun. `named` is (B, V)."""
+        count, merit = selection.count, self.noun_scores
+        if named is not None:
+            merit = merit * torch.where(named, selection.mention_priority, 1)[:, None]
+        shortlist = merit.amax(-1).topk(min(SHORTLIST * count, merit.shape[1])).indices
+        merit, labels = _rows(merit, shortlist).topk(min(selection.labels_per_box, merit.shape[2]))
+        rows = shortlist[..., None].expand_as(labels)
+        merit, labels, rows = _best(
+            SHORTLIST * count, *(t.flatten(1) for t in (merit, labels, rows))
+        )
+
+        boxes = _rows(self.boxes, rows)
+        same_label = labels[:, :, None] == labels[:, None]
+        merit = merit * survivors(same_label & (pairwise_iou(boxes, boxes) > SAME_THING_IOU))
+        merit, labels, rows = _best(count, merit, labels, rows)
+
+        boxes, features, noun_scores = (_rows(field, rows) for field in vars(self).values())
+        scores = noun_scores.gather(-1, labels[..., None]).squeeze(-1) * (merit > 0)
+        return Regions(boxes, features, noun_scores, labels, scores, merit > 0)
+
+    def pool(self, given_boxes: Sequence[Tensor], given_labels: Sequence[Tensor] = ()) -> Regions:
+        """Regions for given boxes, as fractions of the photo, from the candidates near them."""
+        device = self.boxes.device
+        boxes = _padded(given_boxes, device)
+        valid = _padded([torch.ones(len(b), dtype=torch.bool) for b in given_boxes], device)
+        confidence = self.noun_scores.amax(-1).log().clamp(min=-1e4)[:, None]
+        weights = (POOLING_SHARPNESS * pairwise_iou(boxes, self.boxes) + confidence).softmax(-1)
+        features, noun_scores = weights @ self.features, weights @ self.noun_scores
+        scores, labels = noun_scores.max(-1)
+        if given_labels:
+            labels, scores = _padded(given_labels, device), torch.ones_like(scores)
+            noun_scores = torch.zeros_like(noun_scores).scatter_(-1, labels[..., None], 1)
+        return Regions(
+            boxes, features, noun_scores, labels, scores * valid, valid, bool(given_labels)
+        )
+
+
+def relative_scores(scores: Tensor) -> Tensor:
+    """(..., R) scores over those of the photo's best regions.
+
+    OWL-ViT scores everything in one photo several times as high as everything in another. The
+    divisor has a floor, so that a photo of nothing keeps low scores.
     """
-    boxes, features, noun_scores = _scored_candidates(extractor, encodings, queries)
-    merit = noun_scores if priority is None else noun_scores * priority[:, None]
-    shortlist = merit.amax(-1).topk(min(SHORTLIST * count, boxes.shape[1])).indices
-    merit, labels = _rows(merit, shortlist).topk(min(LABELS_PER_CANDIDATE, len(queries)))
-    candidates = shortlist[..., None].expand_as(labels)
-    merit, labels, candidates = _best(
-        SHORTLIST * count, *(t.flatten(1) for t in (merit, labels, candidates))
-    )
-
-    iou = pairwise_iou(_rows(boxes, candidates), _rows(boxes, candidates))
-    merit = merit * survivors((iou > SAME_THING_IOU) & (labels[:, :, None] == labels[:, None]))
-    merit, labels, candidates = _best(count, merit, labels, candidates)
-
-    boxes, features, noun_scores = (_rows(t, candidates) for t in (boxes, features, noun_scores))
-    scores = noun_scores.gather(-1, labels[..., None]).squeeze(-1) * (merit > 0)
-    return Regions(boxes, features, noun_scores, labels, scores, merit > 0)
-
-
-def pool_regions(
-    extractor: RegionExtractor,
-    encodings: Sequence[Encoding],
-    queries: Tensor,
-    given_boxes: Sequence[Tensor],
-    given_labels: Sequence[Tensor] = (),
-) -> Regions:
-    """Regions for given boxes, as fractions of the photo, from the candidates that overlap them."""
-    candidates, features, noun_scores = _scored_candidates(extractor, encodings, queries)
-    boxes = _padded(given_boxes, queries.device)
-    valid = _padded([torch.ones(len(b), dtype=torch.bool) for b in given_boxes], queries.device)
-    iou = pairwise_iou(boxes, candidates)
-    weights = (POOLING_SHARPNESS * iou + noun_scores.amax(-1).log().clamp(-1e4)[:, None]).softmax(
-        -1
-    )
-    noun_scores = weights @ noun_scores
-    scores, labels = noun_scores.max(-1)
-    if given_labels:
-        labels, scores = _padded(given_labels, queries.device), torch.ones_like(scores)
-        noun_scores = torch.zeros_like(noun_scores).scatter_(-1, labels[..., None], 1)
-    return Regions(boxes, weights @ features, noun_scores, labels, scores * valid, valid)
+    best = scores.topk(min(5, scores.shape[-1])).values
+    level = best.square().sum(-1, keepdim=True) / best.sum(-1, keepdim=True).clamp(min=1e-9)
+    return scores / level.clamp(min=FAINTEST_LEVEL)
 
 
 def survivors(clashes: Tensor) -> Tensor:
-    """Greedy suppression, batched: (..., N, N) clashes among items sorted best first -> (..., N)."""
+    """Greedy suppression: (..., N, N) clashes among items sorted best first -> (..., N) kept."""
     clashes = clashes.triu(1)
     alive = clashes.new_ones(clashes.shape[:-1])
     # Each round settles at least one more item; the fixed point is the greedy answer.
     while not torch.equal(alive, spared := ~(clashes & alive[..., None]).any(-2)):
         alive = spared
     return alive
-
-
-def _scored_candidates(
-    extractor: RegionExtractor, encodings: Sequence[Encoding], queries: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    boxes = _padded([e.boxes for e in encodings], queries.device)
-    features = _padded([e.features for e in encodings], queries.device).float()
-    evidence = _padded([e.evidence for e in encodings], queries.device)
-    has_area = (boxes[..., 2:] > boxes[..., :2]).all(-1, keepdim=True)
-    return boxes, features, extractor.score(features, evidence, queries).mul_(has_area)
 
 
 def _padded(tensors: Sequence[Tensor], device: torch.device) -> Tensor:

@@ -35,3 +35,7 @@ class FrequencyPrior(nn.Module):
         return counts.new_zeros(self.noun_count + 1).index_add_(
             0, self.table[:, :2].flatten(), counts
         )
+
+    def uses(self, predicate_count: int) -> Tensor:
+        """(P,) the triplets that each predicate is part of."""
+        return self.table.new_zeros(predicate_count).index_add_(0, *self.table[:, 2:].T)

@@ -10,6 +10,22 @@ from ..geometry import BOX_GEOMETRY_SIZE, PAIR_GEOMETRY_SIZE, box_geometry, pair
 # Unit vectors have tiny entries. Scaled up, their weights learn as fast as the others.
 FEATURE_GAIN = 20
 FEATURE_DROPOUT = 0.6
+UNRELATED = -3  # where the logit of relatedness starts, as few pairs are related
+
+Pairs = tuple[Tensor, Tensor, Tensor]
+"""Indices of photo, subject region and object region. They broadcast: to a list, or to all."""
+
+
+def all_pairs(regions: Regions) -> Pairs:
+    """Indices that broadcast to (B, R, R)."""
+    photo, region = (torch.arange(n, device=regions.labels.device) for n in regions.labels.shape)
+    return photo[:, None, None], region[:, None], region
+
+
+def ends(field: Tensor, pairs: Pairs) -> tuple[Tensor, Tensor]:
+    """A (B, R, ...) field at the pairs' subjects, and at their objects."""
+    photo, subject, object = pairs
+    return field[photo, subject], field[photo, object]
 
 
 class RelatednessNetwork(nn.Module):
@@ -24,21 +40,20 @@ class RelatednessNetwork(nn.Module):
             nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
         )
 
-    def forward(self, regions: Regions, nouns: Tensor) -> Tensor:
-        """(V, W) noun vectors -> (B, R, R) logits that region i is related to region j."""
+    def forward(self, regions: Regions, nouns: Tensor, pairs: Pairs) -> Tensor:
+        """The logit that each pair is related, given (V, W) noun vectors."""
         nodes = (
             self.noun(nouns)[regions.labels]
             + self.appearance(regions.features)
             + self.placement(box_geometry(regions.boxes))
         )
-        subjects, objects = self.roles(nodes).chunk(2, -1)
-        geometry = self.geometry(pair_geometry(regions.boxes[:, :, None], regions.boxes[:, None]))
-        return self.logit(geometry + subjects[:, :, None] + objects[:, None]).squeeze(-1) - 3
+        geometry = self.geometry(pair_geometry(*ends(regions.boxes, pairs)))
+        return self.logit(geometry + _in_roles(self.roles(nodes), pairs)).squeeze(-1) + UNRELATED
 
 
 class PredicateNetwork(nn.Module):
     """Scores a pair against predicate vectors, from what its nouns suggest, which text alone can
-    teach, plus what its regions show. Index tensors broadcast, to a list of pairs or to all."""
+    teach, plus what its regions show."""
 
     def __init__(self, feature_size: int, width: int, dropout: float) -> None:
         super().__init__()
@@ -54,23 +69,32 @@ class PredicateNetwork(nn.Module):
         self.output = nn.Sequential(nn.ReLU(), nn.Dropout(dropout), nn.Linear(hidden, width))
 
     def suggested(self, nouns: Tensor, subject: Tensor, object: Tensor) -> Tensor:
-        """`subject` and `object` index the (V, W) noun vectors."""
+        """(..., H) from indices into the (V, W) noun vectors."""
         subjects, objects = self.noun_roles(nouns).chunk(2, -1)
         return (1 + subjects[subject]) * (1 + objects[object]) - 1
 
-    def shown(self, regions: Regions, photo: Tensor, subject: Tensor, object: Tensor) -> Tensor:
-        """`photo`, `subject` and `object` index the regions."""
+    def seen(self, regions: Regions, nouns: Tensor, pairs: Pairs) -> Tensor:
+        """(..., H): what the pairs' labels suggest, and what their regions and the scene show."""
         features = FEATURE_GAIN * regions.features
-        subjects, objects = self.appearance_roles(features).chunk(2, -1)
         scene = FEATURE_GAIN * normalize((regions.scores[..., None] ** 2 * features).sum(1), dim=-1)
-        a, b = torch.broadcast_tensors(regions.boxes[photo, subject], regions.boxes[photo, object])
-        geometry = torch.cat([pair_geometry(a, b), box_geometry(a), box_geometry(b)], -1)
-        appearance = subjects[photo, subject] + objects[photo, object] + self.scene(scene)[photo]
-        return appearance + self.geometry(geometry)
+        a, b = torch.broadcast_tensors(*ends(regions.boxes, pairs))
+        return (
+            self.suggested(nouns, *ends(regions.labels, pairs))
+            + _in_roles(self.appearance_roles(features), pairs)
+            + self.scene(scene)[pairs[0]]
+            + self.geometry(torch.cat([pair_geometry(a, b), box_geometry(a), box_geometry(b)], -1))
+        )
 
-    def forward(self, pairs: Tensor, predicates: Tensor) -> Tensor:
+    def forward(self, hidden: Tensor, predicates: Tensor) -> Tensor:
         """(..., H) pairs and (P, W) predicate vectors -> (..., P) logits."""
-        return self.output(pairs) @ predicates.T / predicates.shape[1] ** 0.5
+        return self.output(hidden) @ predicates.T / predicates.shape[1] ** 0.5
+
+
+def _in_roles(nodes: Tensor, pairs: Pairs) -> Tensor:
+    """The first half of the subject's vector plus the second half of the object's."""
+    photo, subject, object = pairs
+    as_subject, as_object = nodes.chunk(2, -1)
+    return as_subject[photo, subject] + as_object[photo, object]
 
 
 def _from_features(feature_size: int, width: int) -> nn.Module:

@@ -29,7 +29,7 @@ def top_relations(
     rankings = [scores * best, scores * (1 - best)] if rivals else [scores * best]
     tops = [ranking.flatten(1).topk(min(top, scores[0].numel())) for ranking in rankings]
     values, order = torch.cat([t.values for t in tops], 1).sort(descending=True, stable=True)
-    places = torch.cat([t.indices for t in tops], 1).gather(1, order).cpu()
+    places = torch.cat([t.indices for t in tops], 1).gather(1, order).cpu().numpy()
     triplets = torch.from_numpy(np.stack(np.unravel_index(places, scores.shape[1:]), -1))
     return [
         [Relation(s, predicates[p], o, score) for (s, o, p), score in ranked if score > 0]

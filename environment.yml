@@ -25,6 +25,7 @@ dependencies:
   - h5py
   - spacy
   - spacy-model-en_core_web_sm
+  - spacy-model-en_core_web_md
   - nltk
   - pytest
   - hypothesis

@@ -13,6 +13,7 @@ from detectron2.config import get_cfg as get_detectron2_cfg
 from detectron2.utils.file_io import PathManager
 from detectron2.utils.registry import Registry
 
+from .config_wsgm import add_wsgm_config
 from .structures import InputError
 
 PathManager.set_logging(False)  # iopath's telemetry prints a traceback when a file is opened.
@@ -77,6 +78,7 @@ def get_cfg() -> CfgNode:
     cfg.TEST.PREDICATES = ""
     cfg.TEST.ZERO_SHOT_TRAIN = ""
     cfg.TEST.BOOTSTRAP = 0
+    add_wsgm_config(cfg)
     return cfg
 
 

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from detectron2.config import CfgNode
@@ -15,6 +16,7 @@ from ..data.modes import MODES, given_example
 from ..data.sources import datasets_root
 from ..data.supervision import SUPERVISIONS, label_graphs
 from ..data.vocabularies import read_vocabulary
+from ..modeling.wsgm.sampling import curriculum_stages
 from ..structures import InputError, SceneGraph, Vocabulary
 from ..text import (
     NounAligner,
@@ -32,13 +34,17 @@ logger = logging.getLogger(__name__)
 class TrainingSet:
     photos: list[Example]
     texts: list[Example]
+    stages: Sequence[Sequence[int]] = ()  # a curriculum: the photos of each part of training
 
     def batch(self, cfg: CfgNode, iteration: int) -> list[int]:
         """Indices into `photos + texts`, for all processes together."""
         solver, photos = cfg.SOLVER, len(self.photos)
         texts = shuffled_batch(len(self.texts), solver.TEXTS_PER_BATCH, cfg.SEED, iteration)
+        stages = self.stages or [range(photos)]
+        pool = stages[iteration * len(stages) // solver.MAX_ITER]
+        chosen = shuffled_batch(len(pool), solver.IMS_PER_BATCH, cfg.SEED, iteration)
         return [
-            *shuffled_batch(photos, solver.IMS_PER_BATCH, cfg.SEED, iteration),
+            *(pool[index] for index in chosen),
             *(photos + index for index in texts),
         ]
 
@@ -106,6 +112,8 @@ def graph_training_set(cfg: CfgNode) -> TrainingSet:
             f"{', '.join(cfg.DATASETS.TRAIN)}: no photo has a caption or graph "
             f"that relates two of the model's nouns ({', '.join(cfg.MODEL.NOUNS[:5])}...)"
         )
+    by_photo = [example["label_graphs"] for example in result.photos]
+    result.stages = curriculum_stages(by_photo, cfg.DATALOADER.CURRICULUM)
     logger.info(
         f"{len(result.photos)} photos and {len(result.texts)} texts state a relation in the "
         f"{len(cfg.MODEL.NOUNS)} nouns and {len(cfg.MODEL.PREDICATES)} predicates"

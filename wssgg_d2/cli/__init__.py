@@ -7,7 +7,7 @@ heavy libraries inside `run`, so that `--help` answers at once.
 import argparse
 import importlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .. import __version__
 from ..structures import InputError
@@ -33,8 +33,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             command.add_arguments(subparser)
             subparser.set_defaults(run=command.run)
     args = parser.parse_args(arguments)
+    return exit_status(args.run, args)
+
+
+def exit_status(run: Callable[[argparse.Namespace], int], args: argparse.Namespace) -> int:
+    """Run a command, and report a user's mistake in one line."""
     try:
-        return int(args.run(args))
+        return int(run(args))
     except InputError as error:
         report(error)
     except OSError as error:
@@ -45,4 +50,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def report(problem: object) -> None:
-    print(f"error: {problem}", file=sys.stderr)
+    # A file's name may hold line breaks and terminal codes.
+    line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(problem))
+    print(f"error: {line}", file=sys.stderr)

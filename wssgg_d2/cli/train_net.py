@@ -4,11 +4,14 @@ import argparse
 import logging
 from pathlib import Path
 
+from ..structures import InputError
+from . import exit_status, report
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config-file", required=True, metavar="FILE")
     parser.add_argument("--resume", action="store_true", help="continue the run in OUTPUT_DIR")
-    parser.add_argument("--eval-only", action="store_true", help="evaluate MODEL.WEIGHTS")
+    parser.add_argument("--eval-only", action="store_true", help="evaluate MODEL.WEIGHTS; with --resume, that run")
     parser.add_argument("--num-gpus", type=int, default=1, help="on each machine")
     parser.add_argument("--num-machines", type=int, default=1)
     parser.add_argument("--machine-rank", type=int, default=0)
@@ -20,39 +23,46 @@ def run(args: argparse.Namespace) -> int:
     import torch
     from detectron2.engine import launch
 
-    from ..structures import InputError
-
     if args.num_gpus * args.num_machines <= 1:
         return _work(args)
     if args.num_gpus > torch.cuda.device_count():
         raise InputError(
             f"--num-gpus is {args.num_gpus}, but PyTorch finds {torch.cuda.device_count()}"
         )
-    launch(
-        _work_or_exit, args.num_gpus, args.num_machines, args.machine_rank, args.dist_url, (args,)
-    )
+    if args.num_machines > 1 and args.dist_url == "auto":
+        raise InputError("several machines need --dist-url tcp://HOST:PORT of the first")
+    layout = args.num_gpus, args.num_machines, args.machine_rank, args.dist_url
+    try:
+        launch(_work_or_exit, *layout, (args,))
+    except torch.multiprocessing.ProcessExitedException as error:
+        if error.signal_name:  # Otherwise the process has said why.
+            report(error)
+        return 1
     return 0
 
 
 def _work_or_exit(args: argparse.Namespace) -> None:
-    raise SystemExit(_work(args))
+    raise SystemExit(exit_status(_work, args))
 
 
 def _work(args: argparse.Namespace) -> int:
     import warnings
 
+    from detectron2.utils import comm
+
     from ..config import load_config
     from ..engine.run import evaluate, train
-    from . import report
 
     # Detectron2's own calls into PyTorch; nothing that a user can mend.
     warnings.filterwarnings("ignore", "torch.meshgrid")
     cfg = load_config(args.config_file, args.opts)
     _log_to(Path(cfg.OUTPUT_DIR))
-    problems = evaluate(cfg) if args.eval_only else train(cfg, args.resume)
-    if problems:
+    own_problems = (evaluate if args.eval_only else train)(cfg, args.resume)
+    # Gathering also keeps a process from ending the run while the first still writes.
+    problems = set().union(*comm.all_gather(own_problems))
+    if problems and comm.is_main_process():
         report(f"{len(problems)} photos, named above, could not be read and were left out")
-    return int(bool(problems))
+    return int(bool(problems) and comm.is_main_process())
 
 
 def _log_to(folder: Path) -> None:
@@ -61,7 +71,7 @@ def _log_to(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     handlers: list[logging.Handler] = [
         logging.StreamHandler(),
-        logging.FileHandler(folder / "log.txt", encoding="utf-8"),
+        logging.FileHandler(folder / "log.txt", encoding="utf-8", errors="backslashreplace"),
     ]
     logging.basicConfig(
         format="[%(asctime)s] %(message)s", datefmt="%X", handlers=handlers, force=True

@@ -9,7 +9,18 @@ from detectron2.config import CfgNode
 from detectron2.structures import Boxes, Instances
 from PIL import Image, ImageOps
 
-from ..structures import SceneGraph, Vocabulary
+from ..structures import InputError, SceneGraph, Vocabulary
+
+
+def detector_classes(cfg: CfgNode) -> Vocabulary:
+    heads = cfg.MODEL.ROI_HEADS
+    classes = Vocabulary(heads.CLASS_NAMES)
+    if len(classes) != heads.NUM_CLASSES:
+        raise InputError(
+            f"MODEL.ROI_HEADS.CLASS_NAMES holds {len(classes)} distinct names, "
+            f"but NUM_CLASSES is {heads.NUM_CLASSES}"
+        )
+    return classes
 
 
 @dataclass(frozen=True)
@@ -23,6 +34,7 @@ class DetectorInput:
         return cls(cfg.INPUT.MIN_SIZE_TEST, cfg.INPUT.MAX_SIZE_TEST, cfg.INPUT.FORMAT)
 
     def __call__(self, photo: Image.Image) -> dict[str, Any]:
+        # A short side of 0 means no resizing, as in Detectron2.
         scale = min(self.short_side / min(photo.size) or 1, self.max_side / max(photo.size))
         width, height = (max(1, int(side * scale + 0.5)) for side in photo.size)
         pixels = np.array(photo.resize((width, height), Image.Resampling.BILINEAR))
@@ -47,7 +59,7 @@ class DetectorTrainingInput:
     def from_config(cls, cfg: CfgNode) -> Self:
         sides = tuple(cfg.INPUT.MIN_SIZE_TRAIN)
         return cls(
-            Vocabulary(cfg.MODEL.ROI_HEADS.CLASS_NAMES),
+            detector_classes(cfg),
             DetectorInput(0, cfg.INPUT.MAX_SIZE_TRAIN, cfg.INPUT.FORMAT),
             tuple(range(sides[0], sides[-1] + 1))
             if cfg.INPUT.MIN_SIZE_TRAIN_SAMPLING == "range"

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from ..structures import Encoding
 from .files import atomic_path
@@ -23,13 +23,13 @@ class RegionCache:
     def get(self, photo: str | Path) -> Encoding | None:
         try:
             return Encoding(**load_file(self._entry(photo)))
-        except (FileNotFoundError, SafetensorError):  # A power cut can leave a short file.
+        except (FileNotFoundError, SafetensorError, TypeError):  # cut short, or not ours
             return None
 
     def put(self, photo: str | Path, encoding: Encoding) -> None:
         tensors = {name: tensor.cpu().contiguous() for name, tensor in vars(encoding).items()}
         with atomic_path(self._entry(photo)) as partial:
-            save_file(tensors, partial)
+            partial.write_bytes(save(tensors))
 
     def _entry(self, photo: str | Path) -> Path:
         with naming_photo(photo), open(photo, "rb") as file:

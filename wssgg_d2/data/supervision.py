@@ -1,8 +1,9 @@
 """From records to the label graphs that training may see."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
 
 from tqdm import tqdm
 
@@ -36,19 +37,38 @@ def ungrounded(graph: SceneGraph) -> tuple[SceneGraph, list[int]]:
 
     Objects are sorted by their labels and relations, as their order could tell which box is whose.
     """
-    roles = defaultdict(list)
-    for relation, triplet in zip(graph.relations, graph.triplets(), strict=True):
-        roles[relation.subject].append(("subject", *triplet))
-        roles[relation.object].append(("object", *triplet))
-    order = sorted(
-        range(len(graph.objects)), key=lambda i: (graph.objects[i].label, sorted(roles[i]))
-    )
+    order = sorted(range(len(graph.objects)), key=_structural_ranks(graph).__getitem__)
     places = sorted(range(len(order)), key=order.__getitem__)
     relations = sorted((places[r.subject], r.predicate, places[r.object]) for r in graph.relations)
     return SceneGraph(
         objects=[SceneObject(graph.objects[i].label) for i in order],
         relations=[Relation(*relation) for relation in relations],
     ), places
+
+
+def _structural_ranks(graph: SceneGraph) -> list[int]:
+    """Colour refinement: rank objects by label, then by their neighbours' ranks, until settled."""
+    links: list[list[tuple[bool, str, int]]] = [[] for _ in graph.objects]
+    for r in graph.relations:
+        links[r.subject].append((True, r.predicate, r.object))
+        links[r.object].append((False, r.predicate, r.subject))
+    ranks = _ranked([o.label for o in graph.objects])
+    while True:
+        counts = Counter(ranks)
+        tied = [i for i, rank in enumerate(ranks) if links[i] and counts[rank] > 1]
+        if not tied:
+            return ranks
+        around = [sorted((way, name, ranks[j]) for way, name, j in own) for own in links]
+        refined = _ranked([(rank, *own) for rank, own in zip(ranks, around, strict=True)])
+        if refined == ranks:  # Two riders on two horses: either may go first, and its horse follows.
+            first = min(tied, key=ranks.__getitem__)
+            refined = _ranked([(rank, i != first) for i, rank in enumerate(ranks)])
+        ranks = refined
+
+
+def _ranked(keys: list[Any]) -> list[int]:
+    rank = {key: place for place, key in enumerate(sorted(set(keys)))}
+    return [rank[key] for key in keys]
 
 
 def _sentences(graph: SceneGraph) -> list[str]:

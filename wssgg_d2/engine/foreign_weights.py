@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from http.client import HTTPException
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,8 @@ def read_detectron2_weights(source: str) -> dict[str, Tensor]:
     """A zoo `.pkl` or a Detectron2 `.pth`, by path, URL or `detectron2://` name."""
     try:
         path = PathManager.get_local_path(source)
-    except OSError as error:
-        raise InputError(f"{source}: cannot be downloaded; give the path of a copy") from error
+    except (OSError, HTTPException) as error:
+        raise InputError(f"{source}: cannot be downloaded ({error}); give a copy's path as MODEL.WEIGHTS") from error
     with open(path, "rb") as file:
         try:
             if path.endswith(".pkl"):

@@ -62,7 +62,9 @@ class ModelFile:
                     group, name = key.split("/", 1)
                     groups[group][name] = file.get_tensor(key)
             _merge_known(cfg, header["config"])
-        except (SafetensorError, KeyError, TypeError, json.JSONDecodeError) as error:
+        except InputError:
+            raise
+        except (SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path}: not a wssgg_d2 model file, or a damaged one") from error
         return cls(cfg, *groups.values())
 

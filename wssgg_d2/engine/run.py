@@ -1,88 +1,133 @@
 """A whole run of `train_net`: from a config to a model file and its results."""
 
-import json
 import logging
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-import yaml
 from detectron2.config import CfgNode
 from detectron2.engine import HookBase, hooks
-from detectron2.evaluation.testing import flatten_results_dict
 from detectron2.utils import comm
-from detectron2.utils.events import CommonMetricPrinter, JSONWriter, TensorboardXWriter
 
 from ..config import overridden
-from ..data.files import atomic_path, unused_path
 from ..data.registration import register_datasets
 from ..data.shapes import register_shapes
 from ..evaluation import format_results
 from ..modeling import SceneGraphModel
 from ..structures import InputError
-from .extensions import locate_subclass
+from .extensions import build_extension
 from .feed import Feed
-from .model_file import ModelFile
+from .foreign_weights import HUB_PREFIX
+from .run_folder import RunFolder
 from .tester import Tester
 from .trainer import Periodic, Trainer
-from .training_set import TrainingSet, detector_training_set, graph_training_set
-from .weights import Model, build_model, is_model_file, load_weights
-
-MODEL, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
-CONFIG, METRICS, TENSORBOARD = "config.yaml", "metrics.json", "tensorboard"
-_FIXED_KEYS = r"SEED|INPUT/|MODEL/(?!DEVICE|WEIGHTS|SHORT_GRAPH)|DATASETS/(TRAIN|TEXT|SUPERVISION)"
+from .training_set import detector_training_set, graph_training_set
+from .weights import (
+    Model,
+    adopt_words,
+    build_model,
+    is_detector,
+    is_model_file,
+    load_weights,
+    require_starting_weights,
+)
 
 logger = logging.getLogger(__name__)
 
 
 def train(cfg: CfgNode, resume: bool = False) -> set[str]:
     """Train, save and evaluate. Returns what was wrong with any photos that were left out."""
-    cfg, folder = cfg.clone(), Path(cfg.OUTPUT_DIR)
-    is_detector = cfg.MODEL.META_ARCHITECTURE == "Detector"
+    cfg, folder = cfg.clone(), RunFolder(cfg.OUTPUT_DIR)
+    _register_datasets(folder)
+    testers = [Tester(cfg, source) for source in cfg.DATASETS.TEST]
+    own_hooks = [build_extension(name, HookBase, cfg=cfg) for name in cfg.SOLVER.HOOKS]
+    resume_heads = resume and folder.checkpoint.exists()
     problems: set[str] = set()
-    if cfg.DETECTOR_STAGE and not cfg.MODEL.WEIGHTS and not is_detector:
-        stage = ["MODEL.META_ARCHITECTURE", "Detector", "OUTPUT_DIR", str(folder / "detector")]
-        logger.info("Training the detector first")
-        problems |= train(overridden(cfg, [*stage, *cfg.DETECTOR_STAGE]), resume)
-        cfg.MODEL.WEIGHTS = str(folder / "detector" / MODEL)
+    if cfg.DETECTOR_STAGE and not (cfg.MODEL.WEIGHTS or is_detector(cfg) or resume_heads):
+        problems = _train_detector_stage(cfg, folder, resume)
+        cfg.MODEL.WEIGHTS = str(RunFolder(folder.detector_stage).model)
+    return problems | _train(cfg, folder, resume_heads, testers, own_hooks)
 
-    resume = resume and (folder / CHECKPOINT).exists()
-    _adopt_words(cfg, str(folder / CHECKPOINT) if resume else cfg.MODEL.WEIGHTS)
-    testers = _testers(cfg)
-    data = detector_training_set(cfg) if is_detector else graph_training_set(cfg)
+
+def evaluate(cfg: CfgNode, resume: bool = False) -> set[str]:
+    """Evaluate MODEL.WEIGHTS; without it, or with `resume`, the run in OUTPUT_DIR."""
+    cfg, folder = cfg.clone(), RunFolder(cfg.OUTPUT_DIR)
+    if not cfg.DATASETS.TEST:
+        raise InputError("DATASETS.TEST names no dataset to evaluate on")
+    latest = folder.checkpoint if resume and folder.checkpoint.exists() else folder.model
+    source = str(latest) if resume else cfg.MODEL.WEIGHTS or str(latest)
+    adopt_words(cfg, source)
+    has_heads = is_model_file(source) and cfg.MODEL.PREDICATES
+    if source.startswith(HUB_PREFIX) or not (is_detector(cfg) or has_heads):
+        raise InputError(
+            f"{source}: training starts from this, so it cannot be evaluated; add --resume "
+            f"for the run in {folder.path}, or give a trained model as MODEL.WEIGHTS"
+        )
+    _register_datasets(folder)
+    testers = [Tester(cfg, source) for source in cfg.DATASETS.TEST]
+    model = build_model(cfg)
+    load_weights(model, source)
+    feed = Feed(model, cfg)
+    folder.set_results_aside()
+    _test(testers, model, feed, folder)
+    return feed.problems
+
+
+def _train_detector_stage(cfg: CfgNode, folder: RunFolder, resume: bool) -> set[str]:
+    stage = [
+        *("MODEL.META_ARCHITECTURE", "Detector", "OUTPUT_DIR", str(folder.detector_stage)),
+        *("TEST.EVALUATORS", ["DetectionEvaluator"], "TEST.MODE", "sgdet", "SOLVER.HOOKS", []),
+    ]
+    cfg = overridden(cfg, [*stage, *cfg.DETECTOR_STAGE])
+    if not resume:  # Now, or resuming a killed detector stage would go on to the old heads.
+        folder.set_run_aside(with_detector_stage=True)
+    logger.info("Training the detector first")
+    return train(cfg, resume)
+
+
+def _train(
+    cfg: CfgNode,
+    folder: RunFolder,
+    resume: bool,
+    testers: Sequence[Tester],
+    own_hooks: Sequence[HookBase],
+) -> set[str]:
+    if resume:
+        adopt_words(cfg, str(folder.checkpoint))
+        folder.check_same_run(cfg)
+    else:
+        require_starting_weights(cfg)
+        adopt_words(cfg, cfg.MODEL.WEIGHTS)
+    data = detector_training_set(cfg) if is_detector(cfg) else graph_training_set(cfg)
     torch.manual_seed(cfg.SEED)
     model = build_model(cfg)
-    if not resume:
-        _initialize(model, cfg, data)
-    trainer = Trainer(cfg, model)
+    if not resume and cfg.MODEL.WEIGHTS:
+        load_weights(model, cfg.MODEL.WEIGHTS)
+    if not resume and isinstance(model, SceneGraphModel):
+        model.count(graph for e in data.photos + data.texts for graph in e["label_graphs"])
+    trainer, feed = Trainer(cfg, model), Feed(model, cfg)
     if resume:
-        _check_same_run(cfg, folder / CONFIG)
-        trainer.resume(folder / CHECKPOINT)
+        trainer.resume(folder.checkpoint)
         logger.info(f"Resuming at iteration {trainer.steps}")
-    feed = Feed(model, cfg)
+    else:
+        folder.set_run_aside()
 
     def test() -> None:
+        trainer.share_buffers()
         trainer.storage.put_scalars(**_test(testers, model, feed, folder), smoothing_hint=False)
 
     trainer.register_hooks(
         [
             hooks.IterationTimer(),
-            Periodic(cfg.SOLVER.CHECKPOINT_PERIOD, lambda: trainer.save(folder / CHECKPOINT, True)),
-            Periodic(0, lambda: trainer.save(folder / MODEL, False)),
+            Periodic(cfg.SOLVER.CHECKPOINT_PERIOD, lambda: trainer.save(folder.checkpoint, True)),
+            Periodic(0, lambda: trainer.save(folder.model, False)),
             Periodic(cfg.TEST.EVAL_PERIOD, test),
-            *(locate_subclass(name, HookBase)(cfg) for name in cfg.SOLVER.HOOKS),
+            *own_hooks,
         ]
     )
     if comm.is_main_process():
-        if not resume:
-            _set_earlier_run_aside(folder)
-        (folder / CONFIG).write_text(cfg.dump(), encoding="utf-8")
-        writers = [
-            CommonMetricPrinter(cfg.SOLVER.MAX_ITER),
-            JSONWriter(str(folder / METRICS)),
-            TensorboardXWriter(str(folder / TENSORBOARD), purge_step=trainer.steps),
-        ]
+        folder.write_config(cfg)
+        writers = folder.writers(trainer.steps, cfg.SOLVER.MAX_ITER)
         trainer.register_hooks([hooks.PeriodicWriter(writers, period=50)])
 
     feed.fill_cache(data.photos)
@@ -91,88 +136,26 @@ def train(cfg: CfgNode, resume: bool = False) -> set[str]:
         for iteration in range(trainer.steps, cfg.SOLVER.MAX_ITER)
     )
     trainer.fit(feed.batches(data.photos + data.texts, indices))
-    return problems | feed.problems
-
-
-def evaluate(cfg: CfgNode) -> set[str]:
-    """Evaluate MODEL.WEIGHTS, or else the model in OUTPUT_DIR."""
-    cfg, folder = cfg.clone(), Path(cfg.OUTPUT_DIR)
-    if not cfg.DATASETS.TEST:
-        raise InputError("DATASETS.TEST names no dataset to evaluate on")
-    source = cfg.MODEL.WEIGHTS or str(folder / MODEL)
-    _adopt_words(cfg, source)
-    if cfg.MODEL.META_ARCHITECTURE != "Detector" and not (
-        is_model_file(source) and cfg.MODEL.PREDICATES
-    ):
-        raise InputError(f"{source}: holds no trained heads; give a {MODEL} as MODEL.WEIGHTS")
-    testers = _testers(cfg)
-    model = build_model(cfg)
-    load_weights(model, source)
-    feed = Feed(model, cfg)
-    _test(testers, model, feed, folder)
+    logger.info(f"The model is in {folder.model}")
     return feed.problems
 
 
-def _adopt_words(cfg: CfgNode, weights: str) -> None:
-    """Weights mean nothing without the words that they were trained on."""
-    if is_model_file(weights):
-        stored = ModelFile.read(weights).cfg.MODEL
-        cfg.MODEL.NOUNS, cfg.MODEL.PREDICATES = stored.NOUNS, stored.PREDICATES
-        cfg.MODEL.ROI_HEADS.CLASS_NAMES = stored.ROI_HEADS.CLASS_NAMES
-        cfg.MODEL.ROI_HEADS.NUM_CLASSES = stored.ROI_HEADS.NUM_CLASSES
-
-
-def _check_same_run(cfg: CfgNode, earlier: Path) -> None:
-    """The schedule and the evaluation may change on resuming; the model and its data may not."""
-    if earlier.exists():
-        before, now = (
-            flatten_results_dict(yaml.safe_load(text))
-            for text in (earlier.read_text("utf-8"), cfg.dump())
-        )
-        for key in sorted(before.keys() & now.keys()):
-            if before[key] != now[key] and re.match(_FIXED_KEYS, key):
-                raise InputError(
-                    f"{earlier}: cannot resume, as {key.replace('/', '.')} "
-                    f"was {before[key]} and is now {now[key]}"
-                )
-
-
-def _initialize(model: Model, cfg: CfgNode, data: TrainingSet) -> None:
-    if cfg.MODEL.WEIGHTS:
-        load_weights(model, cfg.MODEL.WEIGHTS)
-    if isinstance(model, SceneGraphModel):
-        if not (cfg.MODEL.WEIGHTS or model.extractor.is_pretrained):
-            raise InputError("MODEL.WEIGHTS is empty, but the heads need a trained detector")
-        stated = (graph for e in data.photos + data.texts for graph in e["label_graphs"])
-        model.count(stated)
-
-
-def _testers(cfg: CfgNode) -> list[Tester]:
+def _register_datasets(folder: RunFolder) -> None:
     register_datasets()
-    register_shapes(Path(cfg.OUTPUT_DIR, "shapes"))
-    return [Tester(cfg, source) for source in cfg.DATASETS.TEST]
+    register_shapes(Path(folder.path, "shapes"))
 
 
-def _test(testers: Sequence[Tester], model: Model, feed: Feed, folder: Path) -> dict[str, float]:
+def _test(
+    testers: Sequence[Tester], model: Model, feed: Feed, folder: RunFolder
+) -> dict[str, float]:
     """The first dataset's results go to results.json, the second's to results_2.json, and so on."""
     figures: dict[str, float] = {}
     for number, tester in enumerate(testers, 1):
-        if results := tester(model, feed):
+        results = tester(model, feed)
+        if results and comm.is_main_process():
             results["dataset"] = tester.dataset.name
-            logger.info(f"{tester.dataset.name}\n{format_results(results)}")
             suffix = f"_{number}" if number > 1 else ""
-            with atomic_path(folder / f"results{suffix}.json") as path:
-                path.write_text(json.dumps(results, indent=1), encoding="utf-8")
+            folder.write_results(results, suffix)
+            logger.info(f"{tester.dataset.name}\n{format_results(results)}")
             figures |= {f"test{suffix}/{k}": v for k, v in results.get("metrics", {}).items()}
     return figures
-
-
-def _set_earlier_run_aside(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    if (folder / CHECKPOINT).exists() or (folder / MODEL).exists():
-        aside = unused_path(folder / "earlier")
-        aside.mkdir()
-        for pattern in (MODEL, CHECKPOINT, CONFIG, METRICS, TENSORBOARD, "results*.json"):
-            for path in list(folder.glob(pattern)):
-                path.rename(aside / path.name)
-        logger.info(f"Moved an earlier run to {aside}; --resume would have continued it")

@@ -9,6 +9,7 @@ from detectron2.evaluation import DatasetEvaluator
 from msgspec.structs import replace
 
 from ..config import one_of, registered
+from ..data.dataset import Dataset
 from ..data.examples import Example
 from ..data.modes import MODES, given_example
 from ..data.supervision import ungrounded
@@ -16,7 +17,7 @@ from ..evaluation import merge_results
 from ..evaluation.evaluators import EVALUATOR_REGISTRY, MatchingEvaluator
 from ..modeling import SceneGraphModel
 from ..structures import InputError, SceneGraph
-from .extensions import locate_subclass
+from .extensions import build_extension
 from .feed import Feed
 from .training_set import load_photo_dataset, load_vocabulary, uses_photos
 from .weights import Model
@@ -37,9 +38,7 @@ class Tester:
         if cfg.TEST.PREDICATES:
             self.dataset.predicates = load_vocabulary(cfg.TEST.PREDICATES)
         self.nouns = self.dataset.object_vocabulary()
-        self.evaluators = [
-            _evaluator_class(name)(cfg, self.dataset) for name in cfg.TEST.EVALUATORS
-        ]
+        self.evaluators = [_evaluator(name, cfg, self.dataset) for name in cfg.TEST.EVALUATORS]
         self.mode = one_of("TEST.MODE", cfg.TEST.MODE, MODES)
         self.grounds = any(isinstance(e, MatchingEvaluator) for e in self.evaluators)
         # Predicate detection reads the annotated pairs' predicates, however low they rank.
@@ -77,7 +76,7 @@ class Tester:
     def _with_truth(self, example: Example, truth: SceneGraph) -> Example:
         example["record"] = truth
         if self.grounds or self.mode == "predcls":
-            for label in {o.label for o in truth.objects} - set(self.nouns):
+            for label in (o.label for o in truth.objects if o.label not in self.nouns):
                 raise InputError(
                     f"{self.dataset.name}: {truth.name} has a {label}, but TEST.OBJECTS has not"
                 )
@@ -90,7 +89,7 @@ def _in_order_of(truth: SceneGraph, grounded: SceneGraph) -> SceneGraph:
     return replace(truth, objects=[grounded.objects[place] for place in ungrounded(truth)[1]])
 
 
-def _evaluator_class(name: str) -> Any:
+def _evaluator(name: str, cfg: CfgNode, dataset: Dataset) -> DatasetEvaluator:
     if "." in name:
-        return locate_subclass(name, DatasetEvaluator)
-    return registered(EVALUATOR_REGISTRY, name)
+        return build_extension(name, DatasetEvaluator, cfg=cfg, dataset=dataset)
+    return registered(EVALUATOR_REGISTRY, name)(cfg, dataset)

@@ -11,7 +11,7 @@ from detectron2.engine import HookBase, TrainerBase
 from detectron2.solver import build_lr_scheduler, get_default_optimizer_params
 from detectron2.solver.build import maybe_add_gradient_clipping
 from detectron2.utils import comm
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from ..config import one_of, overridden
@@ -24,6 +24,9 @@ from .weights import Model, restore, snapshot
 class Trainer(TrainerBase):
     def __init__(self, cfg: CfgNode, model: Model) -> None:
         super().__init__()
+        for key, least in ("MAX_ITER", 1), ("IMS_PER_BATCH", comm.get_world_size()):
+            if cfg.SOLVER[key] < least:
+                raise InputError(f"SOLVER.{key} is {cfg.SOLVER[key]}; it must be at least {least}")
         self.cfg = cfg
         self.model = model
         self.steps = 0
@@ -43,6 +46,17 @@ class Trainer(TrainerBase):
         self.batches = batches
         self.train(self.steps, self.cfg.SOLVER.MAX_ITER)
 
+    def after_train(self) -> None:
+        # Detectron2 counts one step too many when none was left to take.
+        self.iter: int = min(self.iter, self.max_iter)
+        super().after_train()
+
+    def share_buffers(self) -> None:
+        """Give every process the statistics of batch normalization that the saved model has."""
+        if comm.get_world_size() > 1:
+            for buffer in self.model.buffers():
+                distributed.broadcast(buffer, 0)
+
     def run_step(self) -> None:
         batch = next(self.batches)
         seeds = np.random.SeedSequence([self.cfg.SEED, self.iter, comm.get_rank()])
@@ -54,14 +68,13 @@ class Trainer(TrainerBase):
         self.parallel.train()
         # bfloat16 needs no loss scaling, whose state a checkpoint would have to carry.
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.cfg.SOLVER.AMP.ENABLED):
-            losses: dict[str, Tensor] = self.parallel(batch)
+            try:
+                losses: dict[str, Tensor] = self.parallel(batch)
+            except FloatingPointError as error:  # Detectron2's RPN notices before the loss does.
+                raise self._diverged("the proposals are not finite") from error
         total = torch.stack(list(losses.values())).sum()
         if not total.isfinite():
-            photos = ", ".join(str(e["path"]) for e in batch if "path" in e)
-            raise InputError(
-                f"the loss is {total.item()} at iteration {self.iter} (a lower SOLVER.BASE_LR "
-                f"may help), on {photos}"
-            )
+            raise self._diverged(f"the loss is {total.item()}")
         self.optimizer.zero_grad()
         total.backward()
         self.optimizer.step()
@@ -71,6 +84,9 @@ class Trainer(TrainerBase):
         self.storage.put_scalar("lr", self.optimizer.param_groups[0]["lr"], smoothing_hint=False)
 
     def save(self, path: Path, resumable: bool) -> None:
+        # The loss was checked before the last step, which may be the one that ruined the weights.
+        if not all(p.isfinite().all() for p in self.model.parameters() if p.requires_grad):
+            raise self._diverged("the weights are not finite")
         if comm.is_main_process():
             stored = snapshot(self.model, self.cfg)
             if resumable:
@@ -85,6 +101,8 @@ class Trainer(TrainerBase):
 
     def resume(self, path: Path) -> None:
         checkpoint = ModelFile.read(path)
+        if not checkpoint.training:
+            raise InputError(f"{path}: a finished model, with no optimizer state to resume from")
         restore(self.model, checkpoint, path)
         self.steps = int(checkpoint.training.pop("steps"))
         state: dict[int, dict[str, Tensor]] = defaultdict(dict)
@@ -92,6 +110,11 @@ class Trainer(TrainerBase):
             index, name = key.split("/")
             state[int(index)][name] = tensor
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state})
+
+    def _diverged(self, symptom: str) -> InputError:
+        return InputError(
+            f"training diverged: {symptom} at iteration {self.iter}; try a lower SOLVER.BASE_LR"
+        )
 
 
 class Periodic(HookBase):

@@ -4,7 +4,9 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 from detectron2.config import CfgNode
 
@@ -26,6 +28,8 @@ from ..text import (
     merge_graphs,
     normalize_predicate,
 )
+
+MAX_NOUNS = 1000
 
 logger = logging.getLogger(__name__)
 
@@ -64,6 +68,11 @@ def detector_training_set(cfg: CfgNode) -> TrainingSet:
         )
     labels = [name for dataset in datasets for name in dataset.object_vocabulary()]
     classes = Vocabulary(cfg.MODEL.ROI_HEADS.CLASS_NAMES or labels)
+    if not any(label in classes for label in labels):
+        raise InputError(
+            f"{', '.join(cfg.DATASETS.TRAIN)}: none of its labels ({', '.join(labels[:5])}...) "
+            f"is a class of the detector ({', '.join(classes.names[:5])}...)"
+        )
     cfg.MODEL.ROI_HEADS.CLASS_NAMES = tuple(classes)
     cfg.MODEL.ROI_HEADS.NUM_CLASSES = len(classes)
     return TrainingSet(photos, [])
@@ -79,14 +88,20 @@ def graph_training_set(cfg: CfgNode) -> TrainingSet:
         for dataset in datasets
         for graph, graphs in zip(dataset.graphs, label_graphs(dataset, supervision), strict=True)
     ]
+    if mode != "sgdet" and not any(example.get("given_boxes") for example in examples):
+        raise InputError(
+            f"{datasets[0].name}: DATASETS.TRAIN_MODE {mode} needs boxes, and there are none"
+        )
     for source in cfg.DATASETS.TEXT:
         texts = label_graphs(load_dataset(source), "graphs")
         examples += [{"label_graphs": [graph]} for graphs in texts for graph in graphs]
 
-    cfg.MODEL.NOUNS = cfg.MODEL.NOUNS or _nouns(cfg, datasets[0]).names
+    cfg.MODEL.NOUNS = _fixed_words(cfg, "NOUNS", "OBJECTS") or _nouns(cfg, datasets).names
     nouns = NounAligner(Vocabulary(cfg.MODEL.NOUNS))
     stated = (align_graph(g, nouns, None) for e in examples for g in e["label_graphs"])
-    cfg.MODEL.PREDICATES = cfg.MODEL.PREDICATES or _predicates(cfg, datasets[0], list(stated)).names
+    cfg.MODEL.PREDICATES = (
+        _fixed_words(cfg, "PREDICATES", "PREDICATES") or _predicates(cfg, datasets, stated).names
+    )
     predicates = PredicateAligner(Vocabulary(cfg.MODEL.PREDICATES))
 
     result = TrainingSet([], [])
@@ -96,15 +111,9 @@ def graph_training_set(cfg: CfgNode) -> TrainingSet:
             graphs = [merge_graphs(graphs)]
         example["label_graphs"] = [graph for graph in graphs if graph.relations]
         if "given_labels" in example:
-            known = [
-                (b, n)
-                for b, name in zip(example["given_boxes"], example["given_labels"], strict=True)
-                if (n := nouns(name))
-            ]
-            example["given_boxes"], example["given_labels"] = (
-                [b for b, _ in known],
-                [n for _, n in known],
-            )
+            labels = list(map(nouns, example["given_labels"]))
+            example["given_boxes"] = list(compress(example["given_boxes"], labels))
+            example["given_labels"] = list(filter(None, labels))
         if example["label_graphs"]:
             (result.photos if example.keys() & {"path", "size"} else result.texts).append(example)
     if not result.photos:
@@ -149,15 +158,30 @@ def _training_datasets(cfg: CfgNode) -> list[Dataset]:
     return [load_photo_dataset(cfg, source) for source in cfg.DATASETS.TRAIN]
 
 
-def _nouns(cfg: CfgNode, dataset: Dataset) -> Vocabulary:
-    if cfg.VOCABULARY.OBJECTS:
-        return load_vocabulary(cfg.VOCABULARY.OBJECTS)
-    return dataset.objects or Vocabulary(cfg.MODEL.ROI_HEADS.CLASS_NAMES) or everyday_nouns()
+def _fixed_words(cfg: CfgNode, model_key: str, vocabulary_key: str) -> tuple[str, ...]:
+    """The words that the weights or the config settle, if they do."""
+    learned, source = tuple(cfg.MODEL[model_key]), cfg.VOCABULARY[vocabulary_key]
+    asked = load_vocabulary(source).names if source else ()
+    if learned and asked and learned != asked:
+        raise InputError(
+            f"VOCABULARY.{vocabulary_key} differs from the words that the weights were trained "
+            "on; leave it out, or train new heads"
+        )
+    return learned or asked
 
 
-def _predicates(cfg: CfgNode, dataset: Dataset, stated: list[SceneGraph]) -> Vocabulary:
-    if cfg.VOCABULARY.PREDICATES:
-        return load_vocabulary(cfg.VOCABULARY.PREDICATES)
+def _nouns(cfg: CfgNode, datasets: list[Dataset]) -> Vocabulary:
+    closed = Vocabulary(name for dataset in datasets for name in dataset.objects or ())
+    graphs = () if cfg.DATASETS.SUPERVISION == "captions" else (d.graphs for d in datasets)
+    counts = Counter(g.objects[i].label for each in graphs for g in each for i in g.related())
+    # By name among equals, as the order of a record's objects must not reach the model.
+    commonest = sorted(counts, key=lambda label: (-counts[label], label))[:MAX_NOUNS]
+    classes = Vocabulary(cfg.MODEL.ROI_HEADS.CLASS_NAMES)
+    return closed or classes or Vocabulary(commonest) or everyday_nouns()
+
+
+def _predicates(cfg: CfgNode, datasets: list[Dataset], stated: Iterable[SceneGraph]) -> Vocabulary:
+    if closed := Vocabulary(name for dataset in datasets for name in dataset.predicates or ()):
+        return closed
     counts = Counter(normalize_predicate(r.predicate) for graph in stated for r in graph.relations)
-    commonest = counts.most_common(cfg.VOCABULARY.MAX_PREDICATES)
-    return dataset.predicates or Vocabulary(name for name, _ in commonest)
+    return Vocabulary(name for name, _ in counts.most_common(cfg.VOCABULARY.MAX_PREDICATES))

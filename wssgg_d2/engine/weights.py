@@ -31,6 +31,35 @@ def is_model_file(source: str) -> bool:
     return source.endswith(".safetensors")
 
 
+def is_detector(cfg: CfgNode) -> bool:
+    return cfg.MODEL.META_ARCHITECTURE == Detector.__name__
+
+
+def require_starting_weights(cfg: CfgNode) -> None:
+    """Frozen layers that nothing fills would stay random."""
+    model = cfg.MODEL
+    if model.WEIGHTS:
+        return
+    if is_detector(cfg):
+        if model.BACKBONE.FREEZE_AT or model.RESNETS.NORM == "FrozenBN":
+            raise InputError(
+                "MODEL.WEIGHTS is empty, but the backbone has frozen layers; to train from "
+                "scratch, set MODEL.BACKBONE.FREEZE_AT 0 and MODEL.RESNETS.NORM BN"
+            )
+    elif FasterRCNN.__name__ == model.REGIONS.EXTRACTOR:
+        raise InputError("MODEL.WEIGHTS is empty, but the heads need a trained detector")
+
+
+def adopt_words(cfg: CfgNode, source: str) -> None:
+    """Weights mean nothing without the words that they were trained on."""
+    if is_model_file(source):
+        stored = ModelFile.read(source).cfg.MODEL
+        cfg.MODEL.NOUNS = stored.NOUNS or cfg.MODEL.NOUNS
+        cfg.MODEL.PREDICATES = stored.PREDICATES or cfg.MODEL.PREDICATES
+        cfg.MODEL.ROI_HEADS.CLASS_NAMES = stored.ROI_HEADS.CLASS_NAMES
+        cfg.MODEL.ROI_HEADS.NUM_CLASSES = stored.ROI_HEADS.NUM_CLASSES
+
+
 def load_weights(model: Model, source: str) -> None:
     """Load MODEL.WEIGHTS: a whole model, its detector, or the detector's ImageNet ResNet."""
     if is_model_file(source):

@@ -40,6 +40,8 @@ class Detector(nn.Module):
         }
 
     def forward(self, examples: list[Example]) -> Any:
+        if self.training and not examples:  # All unreadable, yet other processes await a step.
+            return {"loss_cls": 0 * self.detector.roi_heads.box_predictor.cls_score.bias.sum()}
         if self.training:
             random = np.random.default_rng(int(torch.randint(2**31, ())))
             return self.detector(

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 from torchvision.ops import batched_nms
 
-from ...data.detection import DetectorInput
+from ...data.detection import DetectorInput, detector_classes
 from ...structures import Encoding, InputError, Vocabulary
 from ...text import NounAligner
 from .extractor import REGION_EXTRACTOR_REGISTRY, RegionExtractor, uses_bfloat16
@@ -58,15 +58,9 @@ class FasterRCNN(RegionExtractor):
         heads = cfg.MODEL.ROI_HEADS
         if heads.NAME not in ("StandardROIHeads", "Res5ROIHeads"):
             raise InputError(f"regions need StandardROIHeads or Res5ROIHeads, not {heads.NAME}")
-        classes = Vocabulary(heads.CLASS_NAMES)
-        if len(classes) != heads.NUM_CLASSES:
-            raise InputError(
-                f"MODEL.ROI_HEADS.CLASS_NAMES holds {len(classes)} distinct names, "
-                f"but NUM_CLASSES is {heads.NUM_CLASSES}"
-            )
         return {
             "detector": GeneralizedRCNN(cfg),
-            "classes": classes,
+            "classes": detector_classes(cfg),
             "to_input": DetectorInput.from_config(cfg),
             "architecture": "\n".join(str(cfg.MODEL[section]) for section in ARCHITECTURE),
             "candidates": cfg.MODEL.REGIONS.CANDIDATES,

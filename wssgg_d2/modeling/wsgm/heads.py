@@ -92,6 +92,8 @@ class WSGMHeads(GraphHeads):
         }
 
     def forward(self, regions: Regions, request: Request) -> tuple[Regions, Tensor]:
+        if (request.learned_nouns == self.prior.noun_count).all():
+            raise InputError(f"the model learned none of {', '.join(request.nouns.names[:5])}...")
         regions, _, logits = self._generate(regions, request)
         related = (logits[..., 1:].logsumexp(-1) - logits[..., 0]).sigmoid()
         new = len(request.predicates.scored) - len(self.predicates)

@@ -37,9 +37,13 @@ class LabelVectors(nn.Module):
                     f"{self.source}: its vectors have {found.shape[1]} numbers, "
                     f"but MODEL.WSGM.WORD_SIZE is {shape[1]}"
                 )
-            known = found.any(1)
-            vectors[known] = standardized(found[known])
-            if lacking := [name for name, ok in zip(self.labels, known, strict=True) if not ok]:
-                logger.info(f"{self.source} lacks {', '.join(lacking)}: their vectors are random")
-        count = len(self.nouns) - 1
-        self.nouns[:-1], self.predicates[1:] = vectors[:count], vectors[count:]
+            # en_core_web_md has one vector for "cat" and "dog", and a matcher must tell them apart.
+            _, places, counts = found.unique(dim=0, return_inverse=True, return_counts=True)
+            unclear = (counts[places] > 1) | ~found.any(1)
+            vectors = standardized(standardized(found) + vectors * unclear[:, None])
+            if count := int(unclear.sum()):
+                logger.info(
+                    f"{self.source} has no vector of their own for {count} of "
+                    f"{len(self.labels)} labels, which get a random part"
+                )
+        self.nouns[:-1], self.predicates[1:] = vectors.tensor_split([len(self.nouns) - 1])

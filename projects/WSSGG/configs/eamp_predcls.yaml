@@ -1,0 +1,4 @@
+_BASE_: eamp_sgdet.yaml
+OUTPUT_DIR: output/WSSGG/eamp_predcls
+DATASETS: {TRAIN_MODE: predcls}
+TEST: {MODE: predcls}

@@ -1,0 +1,4 @@
+_BASE_: eamp_sgdet.yaml
+OUTPUT_DIR: output/WSSGG/eamp_sgcls
+DATASETS: {TRAIN_MODE: sgcls}
+TEST: {MODE: sgcls}

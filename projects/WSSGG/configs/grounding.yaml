@@ -1,0 +1,3 @@
+_BASE_: eamp_sgdet.yaml
+OUTPUT_DIR: output/WSSGG/grounding
+MODEL: {WSGM: {MATCHER: {ONE_TO_ONE: false}}}

@@ -1,0 +1,3 @@
+_BASE_: eamp_sgdet.yaml
+OUTPUT_DIR: output/WSSGG/hard_to_simple
+DATALOADER: {CURRICULUM: hard_to_simple}

@@ -1,0 +1,3 @@
+_BASE_: loss_triplet.yaml
+OUTPUT_DIR: output/WSSGG/loss_logistic
+MODEL: {WSGM: {CONTRAST: {LOSS: logistic}}}

@@ -1,0 +1,3 @@
+_BASE_: eamp_sgdet.yaml
+OUTPUT_DIR: output/WSSGG/matcher_eamp1_sgdet
+MODEL: {WSGM: {MATCHER: {ITERATIONS: 1}}}

@@ -1,0 +1,3 @@
+_BASE_: eamp_sgdet.yaml
+OUTPUT_DIR: output/WSSGG/motifs_sgdet
+MODEL: {WSGM: {SGG: {HEAD: MotifsHead}}}

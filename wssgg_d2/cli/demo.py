@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
                 records.write(encode_record(graph))
                 _print(graph)
                 if not args.no_pictures:
-                    _draw(batch[path], graph, folder / f"{graph.file_name}{PICTURE}")
+                    complete &= _draw(batch[path], graph, folder / f"{graph.file_name}{PICTURE}")
                 done += 1
     pictures = "" if args.no_pictures else ", with pictures beside it"
     print(f"{done} of {len(names)} photos: {folder / RECORDS}{pictures}")
@@ -108,6 +109,8 @@ def _readable(paths: Sequence[Path], batch_size: int) -> Iterator[dict[Path, "Im
 def _output_folder(chosen: Path | None) -> Path:
     """A folder with no records in it. Those of an earlier run are renamed, never overwritten."""
     folder = chosen or unused_path(Path("output", "demo"))
+    if folder.is_file():
+        raise InputError(f"{folder}: --output takes a folder, and this is a file")
     folder.mkdir(parents=True, exist_ok=True)
     if (folder / RECORDS).exists():
         earlier = (folder / RECORDS).rename(unused_path(folder / f"earlier_{RECORDS}"))
@@ -118,20 +121,25 @@ def _output_folder(chosen: Path | None) -> Path:
 def _print(graph: SceneGraph) -> None:
     from ..visualization import describe_relations
 
-    lines = describe_relations(graph) or [
-        f"no relations among {len(graph.objects)} objects" if graph.objects else "nothing found"
-    ]
+    found = ", ".join(dict.fromkeys(o.label for o in graph.objects))
+    lines = describe_relations(graph) or [f"{found}: no relations" if found else "nothing found"]
     if len(lines) > PRINTED_RELATIONS:
         lines[PRINTED_RELATIONS:] = [f"and {len(lines) - PRINTED_RELATIONS} more"]
     name = graph.name if graph.name.isprintable() else ascii(graph.name)
-    print(name, *lines, sep="\n  ", flush=True)
+    text, encoding = "\n  ".join([name, *lines]), sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
-def _draw(photo: "Image", graph: SceneGraph, path: Path) -> None:
+def _draw(photo: "Image", graph: SceneGraph, path: Path) -> bool:
     from ..visualization import draw_scene_graph
 
-    with atomic_path(path) as partial:
-        draw_scene_graph(photo, graph).save(partial, "JPEG", quality=92, subsampling=0)
+    try:
+        with atomic_path(path) as partial:
+            draw_scene_graph(photo, graph).save(partial, "JPEG", quality=92, subsampling=0)
+    except OSError as error:  # such as a name that the suffix makes too long
+        report(f"{path}: cannot be written: {error.strerror or error}")
+        return False
+    return True
 
 
 def _positive(text: str) -> int:

@@ -11,7 +11,9 @@ from . import exit_status, report
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config-file", required=True, metavar="FILE")
     parser.add_argument("--resume", action="store_true", help="continue the run in OUTPUT_DIR")
-    parser.add_argument("--eval-only", action="store_true", help="evaluate MODEL.WEIGHTS; with --resume, that run")
+    parser.add_argument(
+        "--eval-only", action="store_true", help="evaluate MODEL.WEIGHTS; with --resume, that run"
+    )
     parser.add_argument("--num-gpus", type=int, default=1, help="on each machine")
     parser.add_argument("--num-machines", type=int, default=1)
     parser.add_argument("--machine-rank", type=int, default=0)
@@ -46,15 +48,11 @@ def _work_or_exit(args: argparse.Namespace) -> None:
 
 
 def _work(args: argparse.Namespace) -> int:
-    import warnings
-
     from detectron2.utils import comm
 
     from ..config import load_config
     from ..engine.run import evaluate, train
 
-    # Detectron2's own calls into PyTorch; nothing that a user can mend.
-    warnings.filterwarnings("ignore", "torch.meshgrid")
     cfg = load_config(args.config_file, args.opts)
     _log_to(Path(cfg.OUTPUT_DIR))
     own_problems = (evaluate if args.eval_only else train)(cfg, args.resume)

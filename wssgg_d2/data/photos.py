@@ -10,7 +10,10 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ..structures import InputError
 
-SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+SUFFIXES = {
+    *(".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg"),
+    *(".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
+}
 MAX_PIXELS = 120_000_000
 
 
@@ -33,6 +36,8 @@ def find_photos(paths: Iterable[str | Path]) -> list[Path]:
 def read_photo(path: str | Path) -> Image.Image:
     """Decode a photo to upright 8-bit RGB."""
     with naming_photo(path), warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+        if image.format == "EPS":  # Pillow would run it as a program, in Ghostscript.
+            raise UnidentifiedImageError
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         return _to_rgb(ImageOps.exif_transpose(image))
@@ -52,8 +57,9 @@ def naming_photo(path: str | Path) -> Iterator[None]:
         raise InputError(f"{path}: {cause}") from error
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: over {MAX_PIXELS // 10**6} megapixels") from error
-    except (OSError, SyntaxError, ValueError) as error:
-        raise InputError(f"{path}: cannot be read: {error}") from error
+    except Exception as error:  # A decoder can raise anything on a damaged file.
+        cause = getattr(error, "strerror", None) or str(error)
+        raise InputError(f"{path}: cannot be read: {cause}") from error
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

@@ -1,7 +1,11 @@
 """Detector weights from elsewhere, read without running the code that a pickle can hold."""
 
+import io
+import logging
 import pickle
 import re
+import sys
+from contextlib import redirect_stderr
 from http.client import HTTPException
 from typing import Any
 
@@ -45,10 +49,14 @@ class _ArrayUnpickler(pickle.Unpickler):
 
 def read_detectron2_weights(source: str) -> dict[str, Tensor]:
     """A zoo `.pkl` or a Detectron2 `.pth`, by path, URL or `detectron2://` name."""
+    logging.getLogger("iopath.common.download").disabled = True  # It would repeat our message.
     try:
-        path = PathManager.get_local_path(source)
+        with redirect_stderr(sys.stderr if sys.stderr.isatty() else io.StringIO()):  # its progress
+            path = PathManager.get_local_path(source)
     except (OSError, HTTPException) as error:
-        raise InputError(f"{source}: cannot be downloaded ({error}); give a copy's path as MODEL.WEIGHTS") from error
+        raise InputError(
+            f"{source}: cannot be downloaded ({error}); give a copy's path as MODEL.WEIGHTS"
+        ) from error
     with open(path, "rb") as file:
         try:
             if path.endswith(".pkl"):

@@ -37,16 +37,8 @@ logger = logging.getLogger(__name__)
 
 def train(cfg: CfgNode, resume: bool = False) -> set[str]:
     """Train, save and evaluate. Returns what was wrong with any photos that were left out."""
-    cfg, folder = cfg.clone(), RunFolder(cfg.OUTPUT_DIR)
-    _register_datasets(folder)
-    testers = [Tester(cfg, source) for source in cfg.DATASETS.TEST]
-    own_hooks = [build_extension(name, HookBase, cfg=cfg) for name in cfg.SOLVER.HOOKS]
-    resume_heads = resume and folder.checkpoint.exists()
-    problems: set[str] = set()
-    if cfg.DETECTOR_STAGE and not (cfg.MODEL.WEIGHTS or is_detector(cfg) or resume_heads):
-        problems = _train_detector_stage(cfg, folder, resume)
-        cfg.MODEL.WEIGHTS = str(RunFolder(folder.detector_stage).model)
-    return problems | _train(cfg, folder, resume_heads, testers, own_hooks)
+    _register_datasets(cfg)
+    return _train_stages(cfg.clone(), resume)
 
 
 def evaluate(cfg: CfgNode, resume: bool = False) -> set[str]:
@@ -63,7 +55,7 @@ def evaluate(cfg: CfgNode, resume: bool = False) -> set[str]:
             f"{source}: training starts from this, so it cannot be evaluated; add --resume "
             f"for the run in {folder.path}, or give a trained model as MODEL.WEIGHTS"
         )
-    _register_datasets(folder)
+    _register_datasets(cfg)
     testers = [Tester(cfg, source) for source in cfg.DATASETS.TEST]
     model = build_model(cfg)
     load_weights(model, source)
@@ -73,16 +65,29 @@ def evaluate(cfg: CfgNode, resume: bool = False) -> set[str]:
     return feed.problems
 
 
-def _train_detector_stage(cfg: CfgNode, folder: RunFolder, resume: bool) -> set[str]:
+def _train_stages(cfg: CfgNode, resume: bool) -> set[str]:
+    folder = RunFolder(cfg.OUTPUT_DIR)
+    # Built first, so that a mistake in them shows before any training.
+    testers = [Tester(cfg, source) for source in cfg.DATASETS.TEST]
+    own_hooks = [build_extension(name, HookBase, cfg=cfg) for name in cfg.SOLVER.HOOKS]
+    has_begun = resume and folder.checkpoint.exists()
+    problems: set[str] = set()
+    if cfg.DETECTOR_STAGE and not (cfg.MODEL.WEIGHTS or is_detector(cfg) or has_begun):
+        stage = _detector_stage(cfg, folder)
+        if not resume:  # Now, or resuming a killed detector stage would go on to the old heads.
+            folder.set_run_aside(with_detector_stage=True)
+        logger.info("Training the detector first")
+        problems = _train_stages(stage, resume)
+        cfg.MODEL.WEIGHTS = str(RunFolder(stage.OUTPUT_DIR).model)
+    return problems | _train(cfg, folder, has_begun, testers, own_hooks)
+
+
+def _detector_stage(cfg: CfgNode, folder: RunFolder) -> CfgNode:
     stage = [
         *("MODEL.META_ARCHITECTURE", "Detector", "OUTPUT_DIR", str(folder.detector_stage)),
         *("TEST.EVALUATORS", ["DetectionEvaluator"], "TEST.MODE", "sgdet", "SOLVER.HOOKS", []),
     ]
-    cfg = overridden(cfg, [*stage, *cfg.DETECTOR_STAGE])
-    if not resume:  # Now, or resuming a killed detector stage would go on to the old heads.
-        folder.set_run_aside(with_detector_stage=True)
-    logger.info("Training the detector first")
-    return train(cfg, resume)
+    return overridden(cfg, [*stage, *cfg.DETECTOR_STAGE])
 
 
 def _train(
@@ -140,9 +145,9 @@ def _train(
     return feed.problems
 
 
-def _register_datasets(folder: RunFolder) -> None:
+def _register_datasets(cfg: CfgNode) -> None:
     register_datasets()
-    register_shapes(Path(folder.path, "shapes"))
+    register_shapes(Path(cfg.OUTPUT_DIR, "shapes"))
 
 
 def _test(

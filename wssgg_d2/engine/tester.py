@@ -17,6 +17,7 @@ from ..evaluation import merge_results
 from ..evaluation.evaluators import EVALUATOR_REGISTRY, MatchingEvaluator
 from ..modeling import SceneGraphModel
 from ..structures import InputError, SceneGraph
+from ..text import PredicateAligner
 from .extensions import build_extension
 from .feed import Feed
 from .training_set import load_photo_dataset, load_vocabulary, uses_photos
@@ -59,12 +60,13 @@ class Tester:
         if isinstance(model, SceneGraphModel):
             request = model.request(self.nouns, self.dataset.predicate_vocabulary())
             options = {"request": request, "top": self.top, "rivals": True}
+            scored = PredicateAligner(request.predicates.scored)
         for evaluator in self.evaluators:
             evaluator.reset()
         for batch in feed.once(self.examples, f"Evaluating {self.dataset.name}"):
             outputs = model(batch, **options)
             if self.grounds and isinstance(model, SceneGraphModel):
-                matched = model.ground(batch, options["request"])
+                matched = model.ground([_to_ground(e, scored) for e in batch], request)
                 for example, output, match in zip(batch, outputs, matched, strict=True):
                     output["grounded"] = _in_order_of(example["record"], match["grounded"][0])
                     output["regions"] = match["regions"]
@@ -80,9 +82,16 @@ class Tester:
                 raise InputError(
                     f"{self.dataset.name}: {truth.name} has a {label}, but TEST.OBJECTS has not"
                 )
-        if self.grounds:
-            example["label_graphs"] = [ungrounded(truth)[0]]
         return example
+
+
+def _to_ground(example: Example, scored: PredicateAligner) -> Example:
+    """With its truth as a label graph, the predicates spelled as the model scores them."""
+    graph = ungrounded(example["record"])[0]
+    graph.relations = [
+        replace(r, predicate=name) for r in graph.relations if (name := scored(r.predicate))
+    ]
+    return {**example, "label_graphs": [graph]}
 
 
 def _in_order_of(truth: SceneGraph, grounded: SceneGraph) -> SceneGraph:

@@ -3,8 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Sequence
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 

@@ -32,7 +32,7 @@ def is_model_file(source: str) -> bool:
 
 
 def is_detector(cfg: CfgNode) -> bool:
-    return cfg.MODEL.META_ARCHITECTURE == Detector.__name__
+    return Detector.__name__ == cfg.MODEL.META_ARCHITECTURE
 
 
 def require_starting_weights(cfg: CfgNode) -> None:

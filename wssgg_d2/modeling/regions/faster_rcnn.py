@@ -1,5 +1,6 @@
 """Detectron2's Faster R-CNN as a region extractor."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,9 @@ from ...data.detection import DetectorInput, detector_classes
 from ...structures import Encoding, InputError, Vocabulary
 from ...text import NounAligner
 from .extractor import REGION_EXTRACTOR_REGISTRY, RegionExtractor, uses_bfloat16
+
+# Detectron2's own call into PyTorch; nothing that a user can mend.
+warnings.filterwarnings("ignore", "torch.meshgrid")
 
 # The sections of MODEL that shape what the detector computes.
 ARCHITECTURE = (

@@ -1,0 +1,134 @@
+"""Each mistake ends in one line that names it."""
+
+import json
+import os
+import pickle
+
+import pytest
+import torch
+from msgspec.structs import replace
+from safetensors.torch import save_file
+
+DETECTOR = "MODEL.META_ARCHITECTURE", "Detector", "TEST.EVALUATORS", ["DetectionEvaluator"]
+NO_WEIGHTS = "MODEL.WEIGHTS", "", "DETECTOR_STAGE", []
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("SOLVER.MAX_ITERS", 5), "SOLVER.MAX_ITERS"),
+        (("SOLVER.MAX_ITER", "many"), "SOLVER.MAX_ITER"),
+        (("SOLVER.MAX_ITER",), "odd length"),
+        (("SOLVER.MAX_ITER", 0), "SOLVER.MAX_ITER is 0"),
+        (("SOLVER.OPTIMIZER", "Adam"), "it takes SGD, AdamW"),
+        (("MODEL.DEVICE", "gpu"), "it takes auto, cpu"),
+        (("MODEL.DEVICE", "cuda:99"), "no such CUDA device"),
+        (("--num-gpus=99",), "--num-gpus is 99"),
+        (("MODEL.META_ARCHITECTURE", "GeneralizedRCNN"), "SceneGraphModel or Detector"),
+        (("DATASETS.SUPERVISION", "weak"), "it takes graphs, captions, full"),
+        (("TEST.EVALUATORS", ["Recall"]), "RecallEvaluator"),
+        (("DATASETS.TRAIN", []), "DATASETS.TRAIN names no dataset"),
+        (("DATASETS.TRAIN", ["lost.json"]), "lost.json: no such file"),
+        (("DATASETS.IMAGE_ROOT", "elsewhere"), "none of its photos were found"),
+        (("VOCABULARY.OBJECTS", "cat,dog"), "relates two of the model's nouns (cat, dog"),
+        (NO_WEIGHTS, "MODEL.WEIGHTS is empty, but the heads need a trained detector"),
+        ((*NO_WEIGHTS, *DETECTOR, "MODEL.BACKBONE.FREEZE_AT", 2), "has frozen layers"),
+        (("MODEL.WEIGHTS", "lost.safetensors"), "lost.safetensors: no such model file"),
+        (("MODEL.ROI_BOX_HEAD.FC_DIM", 64), "fc1.weight is (128, 1024), not (64, 1024)"),
+        (("MODEL.ROI_BOX_HEAD.NUM_FC", 2), "fc2.weight is missing"),
+        (("--eval-only",), "add --resume"),
+        (("--eval-only", *DETECTOR, "MODEL.WEIGHTS", "hf://timm/resnet18"), "add --resume"),
+    ],
+)
+def test_a_wrong_option(options, message, quick):
+    assert message in quick(*options).finished.error
+
+
+@pytest.mark.parametrize("stage", [(), DETECTOR], ids=["heads", "detector"])
+def test_a_run_that_diverges_saves_no_model(stage, quick):
+    run = quick(*stage, "SOLVER.BASE_LR", 1e30, "SOLVER.CHECKPOINT_PERIOD", 0)
+    assert "training diverged" in run.finished.error
+    assert not list(run.folder.glob("*.safetensors"))
+
+
+def test_captions_give_no_boxes_to_a_mode_that_needs_them(toy_run, quick):
+    captions = "DATASETS.TRAIN", [toy_run.folder / "shapes/train.jsonl"]
+    run = quick(*captions, "DATASETS.TRAIN_MODE", "sgcls")
+    assert "TRAIN_MODE sgcls needs boxes" in run.finished.error
+
+
+def test_trained_heads_keep_their_words(toy_run, quick):
+    run = quick("MODEL.WEIGHTS", toy_run.model, "VOCABULARY.PREDICATES", "near,above")
+    assert "VOCABULARY.PREDICATES differs" in run.finished.error
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("MODEL: {WIEGHTS: x}", "MODEL.WIEGHTS"),
+        ("MODEL: [", "expected"),
+        ("", "no config keys"),
+        ("- SEED", "no config keys"),
+        ("_BASE_: mine.yaml", "its own _BASE_"),
+        ("SEED: !!python/object/apply:os.mkdir [ran]", "python/object/apply"),
+    ],
+)
+def test_a_wrong_config_file(text, message, train_net, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.yaml").write_text(text)
+    error = train_net(tmp_path / "run", config=tmp_path / "mine.yaml").finished.error
+    assert "mine.yaml" in error and message in error
+    assert not (tmp_path / "ran").exists()
+
+
+class MakesAFolder:
+    def __init__(self, path):
+        self.path = str(path)
+
+    def __reduce__(self):
+        return os.mkdir, (self.path,)
+
+
+FOUR_CLASSES = "MODEL.ROI_HEADS.CLASS_NAMES", ["circle", "cross", "square", "triangle"]
+FOUR_CLASSES += "MODEL.ROI_HEADS.NUM_CLASSES", 4
+
+
+@pytest.mark.parametrize(("name", "dump"), [("w.pkl", pickle.dump), ("w.pth", torch.save)])
+def test_weights_that_hold_code_are_refused_unrun(name, dump, quick, tmp_path):
+    with open(tmp_path / name, "wb") as file:
+        dump({"model": MakesAFolder(tmp_path / "ran")}, file)
+    error = quick("MODEL.WEIGHTS", tmp_path / name, *FOUR_CLASSES).finished.error
+    assert name in error and "code" in error
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["w.pkl", "w.pth", "w.safetensors"])
+def test_an_empty_file_of_weights(name, quick, tmp_path):
+    (tmp_path / name).touch()
+    assert (
+        f"{name}: not a " in quick("MODEL.WEIGHTS", tmp_path / name, *FOUR_CLASSES).finished.error
+    )
+
+
+@pytest.mark.parametrize(
+    ("metadata", "message"),
+    [
+        ({"wssgg_d2": json.dumps({"version": 2})}, "model format 2, but this release reads"),
+        ({"wssgg_d2": json.dumps({"version": 1})}, "not a wssgg_d2 model file"),
+        (None, "not a wssgg_d2 model file"),
+    ],
+)
+def test_another_kind_of_model_file(metadata, message, quick, tmp_path):
+    save_file({"weight": torch.zeros(1)}, tmp_path / "w.safetensors", metadata)
+    assert message in quick("MODEL.WEIGHTS", tmp_path / "w.safetensors").finished.error
+
+
+@pytest.mark.parametrize("stage", [(), DETECTOR], ids=["heads", "detector"])
+def test_unreadable_photos_are_named_once_and_the_rest_trained_on(stage, quick, boxed, as_dataset):
+    graphs = [boxed[0], *(replace(boxed[1], file_name=name) for name in ("lost.png", "test.jsonl"))]
+    run = quick(*stage, "DATASETS.TRAIN", as_dataset(graphs), "SOLVER.IMS_PER_BATCH", 1)
+    assert run.finished.status == 1
+    assert run.finished.err.count("lost.png: no such file") == 1
+    assert run.finished.err.count("test.jsonl: not a photo") == 1
+    assert run.finished.err.endswith("2 photos, named above, could not be read and were left out\n")
+    assert run.model.exists() and (run.folder / "results.json").exists()

@@ -6,6 +6,8 @@ DATASETS:
   TEXT: [coco/captions_text_only.json, factual/train.csv]
   TEST: [coco/vcoco_dev.jsonl]
   SUPERVISION: captions
+MODEL:
+  RELATION_HEAD: {VAGUE_PREDICATES: [with]}
 SOLVER:
   TEXTS_PER_BATCH: 128
 TEST:

@@ -8,6 +8,7 @@ DATASETS:
   TRAIN_MODE: predcls
 MODEL:
   REGIONS: {EXTRACTOR: BoxesOnly}
+  RELATION_HEAD: {PRIOR_STRENGTH: 300.0}  # With labels this dense, the network beats the counts.
 SOLVER:
   MAX_ITER: 2000
   WEIGHT_DECAY: 0.3

@@ -34,10 +34,11 @@ def get_cfg() -> CfgNode:
     cfg.MODEL.REGIONS.EXTRACTOR = "OwlViT"
     cfg.MODEL.REGIONS.PRECISION = "auto"
     cfg.MODEL.REGIONS.CANDIDATES = 576
-    cfg.MODEL.REGIONS.PER_IMAGE = 40
+    cfg.MODEL.REGIONS.PER_IMAGE = 64
+    cfg.MODEL.REGIONS.MOST_TO_MATCH = 40
     cfg.MODEL.REGIONS.LABELS_PER_BOX = 2
     cfg.MODEL.REGIONS.MENTION_PRIORITY = 3.0
-    cfg.MODEL.REGIONS.NOUN_PRIOR = 0.2
+    cfg.MODEL.REGIONS.NOUN_PRIOR = 0.15
     cfg.MODEL.OWL_VIT = CfgNode(
         {
             "NAME": "google/owlvit-base-patch32",
@@ -46,14 +47,18 @@ def get_cfg() -> CfgNode:
     )
     cfg.MODEL.MATCHER = CfgNode({"MIN_SCORE": 0.005, "RELATION_WEIGHT": 1.0, "REFINE_FROM": 150})
     cfg.MODEL.GRAPH_HEADS = CfgNode({"NAME": "SceneGraphROIHeads"})
-    cfg.MODEL.RELATION_HEAD = CfgNode(
-        {"WIDTH": 128, "DROPOUT": 0.3, "UNMENTIONED_WEIGHT": 0.3, "RARE_PREDICATES": 0.0}
-    )
+    cfg.MODEL.RELATION_HEAD = CfgNode()
+    cfg.MODEL.RELATION_HEAD.WIDTH = 128
+    cfg.MODEL.RELATION_HEAD.DROPOUT = 0.3
+    cfg.MODEL.RELATION_HEAD.UNMENTIONED_WEIGHT = 0.1
+    cfg.MODEL.RELATION_HEAD.PRIOR_STRENGTH = 10.0
+    cfg.MODEL.RELATION_HEAD.VAGUE_PREDICATES = ()
+    cfg.MODEL.RELATION_HEAD.RARE_PREDICATES = 0.0
     cfg.MODEL.SHORT_GRAPH = CfgNode(
         {
-            "MIN_OBJECT_SCORE": 0.4,
+            "MIN_OBJECT_SCORE": 0.35,
             "MIN_UNRELATED_SCORE": 0.8,
-            "MIN_RELATION_SCORE": 0.04,
+            "MIN_RELATION_SCORE": 0.05,
             "MAX_RELATIONS": 8,
         }
     )
@@ -86,6 +91,8 @@ def load_config(path: str | Path, overrides: Sequence[Any] = ()) -> CfgNode:
     cfg = get_cfg()
     with _naming(path):
         # Detectron2's own `merge_from_file` would run Python tags in the YAML.
+        if not isinstance(yaml.safe_load(Path(path).read_bytes()), dict):
+            raise ValueError("it holds no config keys")
         cfg.merge_from_other_cfg(CfgNode(CfgNode.load_yaml_with_base(os.fspath(path), False)))
     return overridden(cfg, overrides)
 
@@ -101,8 +108,12 @@ def overridden(cfg: CfgNode, overrides: Sequence[Any]) -> CfgNode:
 def choose_device(name: str) -> str:
     if name == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
-    if name.startswith("cuda") and not torch.cuda.is_available():
-        raise InputError(f"the device {name} was asked for, but PyTorch finds no CUDA device")
+    try:
+        device = torch.device(name)
+    except RuntimeError as error:
+        raise InputError(f"the device is {name!r}; it takes auto, cpu, cuda or cuda:N") from error
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise InputError(f"the device {name} was asked for, but PyTorch finds no such CUDA device")
     return name
 
 

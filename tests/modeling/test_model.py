@@ -135,3 +135,14 @@ def test_one_setting_favours_rare_predicates(model, seen):
     assert best() == "on"
     model.roi_heads.rare_predicates = 0.5
     assert best() == "ride"
+
+
+def test_a_vague_predicate_gives_way(model, seen):
+    model.count([says("person", "on", "horse")] * 60 + [says("person", "ride", "horse")] * 40)
+    model.roi_heads.vague_predicates = ("on",)
+    assert graphs(model, [seen(PERSON, HORSE)], top=1)[0].relations[0].predicate == "ride"
+
+
+def test_two_names_for_one_box_are_not_related(model, seen):
+    graph = graphs(model, [seen(PERSON, ("horse", PERSON[1], 0.5))], top=10)[0]
+    assert (len(graph.objects), graph.relations) == (2, [])

@@ -1,6 +1,6 @@
 """Our default heads: relatedness, and predicates scored against their text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from ..structures import Regions, SceneGraph
+from .geometry import pairwise_iou
 from .graph_heads import (
     Assignments,
     GraphHeads,
@@ -25,9 +26,8 @@ from .relations import FrequencyPrior, PhraseEmbedding, PredicateNetwork, Relate
 from .relations.light_head import Pairs, all_pairs, ends
 from .request import Request
 
-PRIOR_STRENGTH = (
-    10  # The network's guess at a pair of nouns weighs as much as this many statements.
-)
+VAGUE_WORTH = 0.25
+SAME_BOX_IOU = 0.9
 FAMILIAR = 20  # statements that make a pair of nouns half-way to wholly plausible
 
 
@@ -44,8 +44,10 @@ class SceneGraphROIHeads(GraphHeads):
         predicate: PredicateNetwork,
         prior: FrequencyPrior,
         refine_from: int = 0,
-        unmentioned_weight: float = 0.3,
+        unmentioned_weight: float = 0.1,
+        prior_strength: float = 10.0,
         rare_predicates: float = 0.0,
+        vague_predicates: Sequence[str] = (),
     ) -> None:
         super().__init__(prior)
         self.matcher = matcher
@@ -55,7 +57,9 @@ class SceneGraphROIHeads(GraphHeads):
         self.predicate = predicate
         self.refine_from = refine_from
         self.unmentioned_weight = unmentioned_weight
+        self.prior_strength = prior_strength
         self.rare_predicates = rare_predicates
+        self.vague_predicates = vague_predicates
 
     @classmethod
     def from_config(cls, cfg: CfgNode, feature_size: int, text_size: int) -> dict[str, Any]:
@@ -71,6 +75,8 @@ class SceneGraphROIHeads(GraphHeads):
             "prior": FrequencyPrior(len(cfg.MODEL.NOUNS)),
             "refine_from": matcher.REFINE_FROM,
             "unmentioned_weight": head.UNMENTIONED_WEIGHT,
+            "prior_strength": head.PRIOR_STRENGTH,
+            "vague_predicates": head.VAGUE_PREDICATES,
             "rare_predicates": head.RARE_PREDICATES,
         }
 
@@ -84,9 +90,12 @@ class SceneGraphROIHeads(GraphHeads):
         # Counts remember a pair's own idioms, which a network that generalises smooths away.
         known = request.learned_nouns[labels[0]], request.learned_nouns[labels[1]]
         counts = self.prior(*known, len(predicates))
-        logits = (counts + PRIOR_STRENGTH * from_text.softmax(-1)).log() + from_photo
-        logits -= self.rare_predicates * (self.prior.uses(len(predicates)) + PRIOR_STRENGTH).log()
+        logits = (counts + self.prior_strength * from_text.softmax(-1)).log() + from_photo
+        logits -= self.rare_predicates * (self.prior.uses(len(predicates)) + 10).log()
         probabilities = request.predicates(logits.softmax(-1))
+        # Of "plate with cup" and "cup on plate", the second says more.
+        vague = [name in self.vague_predicates for name in request.predicates.wanted]
+        probabilities *= logits.new_tensor([VAGUE_WORTH if mark else 1 for mark in vague])
 
         # That a pair was never stated says little if one of its nouns hardly ever was.
         mentions, stated = self.prior.mentions(), counts.sum(-1)
@@ -155,10 +164,12 @@ class SceneGraphROIHeads(GraphHeads):
 
 
 def _pair_confidence(regions: Regions) -> Tensor:
-    """(B, R, R) products of the regions' scores; 0 for a region with itself."""
-    _, subject, object = all_pairs(regions)
-    scores = relative_scores(regions.scores)
-    return scores[:, :, None] * scores[:, None] * (subject != object)
+    """(B, R, R) products of the regions' scores; 0 for a thing with itself, under any name."""
+    _, subject, object = pairs = all_pairs(regions)
+    distinct = subject != object
+    if not regions.labels_given:
+        distinct = distinct & (pairwise_iou(regions.boxes, regions.boxes) < SAME_BOX_IOU)
+    return torch.mul(*ends(relative_scores(regions.scores), pairs)) * distinct
 
 
 def _mean_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """The default graph: the few things and relations that the model is sure of."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Self
@@ -16,8 +15,7 @@ from .regions.selection import relative_scores, survivors
 SAME_BOX_IOU = 0.7
 PART_OF_SAME_THING = 0.75
 RIVAL_SHARE = 0.7
-FIRST_RELATION_SHARE = 0.4
-VAGUE, CLEARER_SHARE = "with", 0.1
+BEST_SHARE, LOWEST_BAR = 0.25, 0.4
 MAX_UNRELATED = 4
 
 
@@ -42,30 +40,20 @@ class ShortGraph:
         return graph.subgraph(sorted({*graph.related(), *alone[:MAX_UNRELATED]}))
 
     def _fresh_relations(self, graph: SceneGraph) -> Iterator[Relation]:
-        """With no second guess at which horse a rider is on, or at whose hat it is."""
-        told: set[tuple[int, str]] = set()
+        """One a pair, with no second guess at which horse a rider is on, or at whose hat it is."""
+        # Things are less often said to be related than people are, so the bar follows the best.
+        best = max((r.score or 0 for r in graph.relations), default=0)
+        least = min(
+            max(BEST_SHARE * best, LOWEST_BAR * self.min_relation_score), self.min_relation_score
+        )
+        told: set[object] = set()
         best_claim: dict[tuple[str, str, int], float] = {}
-        for score, r in _one_per_pair(graph.relations):
-            subject, target = graph.objects[r.subject].label, graph.objects[r.object].label
+        for r, (subject, _, target) in zip(graph.relations, graph.triplets(), strict=True):
+            score, news = r.score or 0, {frozenset((r.subject, r.object)), (r.subject, target)}
             claim = best_claim.setdefault((subject, r.predicate, r.object), score)
-            # A graph's first relation may be less sure: one is worth more than none.
-            least = self.min_relation_score * (1 if told else FIRST_RELATION_SHARE)
-            if score >= max(least, RIVAL_SHARE * claim) and (r.subject, target) not in told:
-                told.add((r.subject, target))
+            if score >= max(least, RIVAL_SHARE * claim) and told.isdisjoint(news):
+                told |= news
                 yield r
-
-
-def _one_per_pair(relations: Sequence[Relation]) -> Iterator[tuple[float, Relation]]:
-    """Each pair's best score, and its telling direction: "cup on plate", not "plate with cup"."""
-    directions = defaultdict(list)
-    for relation in relations:
-        directions[frozenset((relation.subject, relation.object))].append(relation)
-    for best, *reverse in directions.values():
-        score = best.score or 0
-        clearer = [
-            r for r in reverse if r.predicate != VAGUE and (r.score or 0) > CLEARER_SHARE * score
-        ]
-        yield score, clearer[0] if clearer and best.predicate == VAGUE else best
 
 
 def _distinct_things(graph: SceneGraph) -> list[int]:

@@ -18,6 +18,7 @@ from ...text import everyday_nouns
 from .extractor import REGION_EXTRACTOR_REGISTRY, RegionExtractor, uses_bfloat16
 
 FILES = ("config.json", "vocab.json", "merges.txt", "tokenizer_config.json", "model.safetensors")
+SENTENCE_SHARE = 0.3
 MEAN = (0.48145466, 0.4578275, 0.40821073)
 STD = (0.26862954, 0.26130258, 0.27577711)
 
@@ -95,7 +96,7 @@ class OwlViT(RegionExtractor):
         # Bare names find more clothing and scenery, and the sentence makes fewer mistakes.
         names = [noun.replace("_", " ") for noun in nouns]
         vectors = self.embed_text([*names, *(f"a photo of a {name}" for name in names)])
-        return normalize(vectors.unflatten(0, (2, -1)).sum(0), dim=-1)
+        return normalize(torch.lerp(*vectors.chunk(2), SENTENCE_SHARE), dim=-1)
 
     def score(self, features: Tensor, evidence: Tensor, queries: Tensor) -> Tensor:
         shift, scale = evidence.split(1, dim=-1)

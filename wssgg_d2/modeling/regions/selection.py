@@ -21,7 +21,8 @@ FAINTEST_LEVEL = 0.12
 
 @dataclass(frozen=True)
 class Selection:
-    count: int = 40
+    count: int = 64
+    most_to_match: int = 40  # Fewer serve in training, where the captions say what to look for.
     labels_per_box: int = 2
     mention_priority: float = (
         3.0  # In training, the nouns of a photo's captions count this much more.
@@ -31,7 +32,13 @@ class Selection:
     @classmethod
     def from_config(cls, cfg: CfgNode) -> Self:
         node = cfg.MODEL.REGIONS
-        return cls(node.PER_IMAGE, node.LABELS_PER_BOX, node.MENTION_PRIORITY, node.NOUN_PRIOR)
+        return cls(
+            node.PER_IMAGE,
+            node.MOST_TO_MATCH,
+            node.LABELS_PER_BOX,
+            node.MENTION_PRIORITY,
+            node.NOUN_PRIOR,
+        )
 
 
 @dataclass
@@ -62,6 +69,7 @@ class Candidates:
         """Each photo's best labelled boxes, none twice under one noun. `named` is (B, V)."""
         count, merit = selection.count, self.noun_scores
         if named is not None:
+            count = min(count, selection.most_to_match)
             merit = merit * torch.where(named, selection.mention_priority, 1)[:, None]
         shortlist = merit.amax(-1).topk(min(SHORTLIST * count, merit.shape[1])).indices
         merit, labels = _rows(merit, shortlist).topk(min(selection.labels_per_box, merit.shape[2]))

@@ -9,7 +9,7 @@ export PYTHONNOUSERSITE := 1
 .PHONY: demo test lint install
 
 demo: install
-	$(PYTHON) tools/demo.py --input demo/coffee.jpg demo/astronaut.jpg
+	$(PYTHON) tools/demo.py --input demo/coffee.jpg demo/camera.jpg
 
 test: install
 	$(PYTHON) -m pytest

@@ -3,6 +3,7 @@ _BASE_: [base_faster_rcnn_fpn.yaml, base_heads.yaml]
 OUTPUT_DIR: output/faster_rcnn_R_50_FPN
 MODEL:
   WEIGHTS: detectron2://COCO-Detection/faster_rcnn_R_50_FPN_3x/137849458/model_final_280758.pkl
+  RELATION_HEAD: {VAGUE_PREDICATES: [with]}
   RESNETS: {DEPTH: 50}
   ROI_HEADS:
     NUM_CLASSES: 80

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -101,8 +102,20 @@ def overridden(cfg: CfgNode, overrides: Sequence[Any]) -> CfgNode:
     """A copy with KEY VALUE pairs applied."""
     cfg = cfg.clone()
     with _naming("KEY VALUE options"):
-        cfg.merge_from_list(list(overrides))
+        options = list(overrides)
+        pairs = zip(options[::2], options[1::2], strict=False)
+        options[1::2] = [_as_typed(cfg, *pair) for pair in pairs]
+        cfg.merge_from_list(options)
     return cfg
+
+
+def _as_typed(cfg: CfgNode, key: str, value: Any) -> Any:
+    """People type one dataset for a list of one, and 1 for 1.0."""
+    default = reduce(lambda node, name: getattr(node, name, None), key.split("."), cfg)
+    decoded = CfgNode._decode_cfg_value(value)
+    if isinstance(default, tuple) and isinstance(decoded, str) and decoded[:1] not in "[(":
+        return (decoded,)
+    return float(decoded) if isinstance(default, float) and type(decoded) is int else value
 
 
 def choose_device(name: str) -> str:

@@ -20,6 +20,10 @@ NO_WEIGHTS = "MODEL.WEIGHTS", "", "DETECTOR_STAGE", []
         (("SOLVER.MAX_ITER", "many"), "SOLVER.MAX_ITER"),
         (("SOLVER.MAX_ITER",), "odd length"),
         (("SOLVER.MAX_ITER", 0), "SOLVER.MAX_ITER is 0"),
+        (("SEED", -1), "SEED is -1"),
+        (("SOLVER.LR_SCHEDULER_NAME", "Cosine"), "Unknown LR scheduler: Cosine"),
+        (("MODEL.BACKBONE.NAME", "resnet"), "No object named 'resnet'"),
+        (("DATASETS.TRAIN", "[a.json, b.json]"), "DATASETS.TRAIN"),
         (("SOLVER.OPTIMIZER", "Adam"), "it takes SGD, AdamW"),
         (("MODEL.DEVICE", "gpu"), "it takes auto, cpu"),
         (("MODEL.DEVICE", "cuda:99"), "no such CUDA device"),
@@ -49,6 +53,11 @@ def test_a_run_that_diverges_saves_no_model(stage, quick):
     run = quick(*stage, "SOLVER.BASE_LR", 1e30, "SOLVER.CHECKPOINT_PERIOD", 0)
     assert "training diverged" in run.finished.error
     assert not list(run.folder.glob("*.safetensors"))
+
+
+def test_one_name_serves_as_a_list_and_a_whole_number_as_a_float(quick):
+    run = quick("TEST.EVALUATORS", "DetectionEvaluator", "SOLVER.WEIGHT_DECAY", 0)
+    assert list(run.results["metrics"]) == ["AP", "AP50", "AP75"]
 
 
 def test_captions_give_no_boxes_to_a_mode_that_needs_them(toy_run, quick):

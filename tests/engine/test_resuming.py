@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from wssgg_d2.data import shapes
+from wssgg_d2.engine.model_file import ModelFile
 
 TWO_SHORT_STAGES = (
     *("DETECTOR_STAGE", ["DATASETS.TRAIN", ["shapes_detector"], "SOLVER.OPTIMIZER", "SGD"]),
@@ -47,6 +48,11 @@ def test_a_finished_run_can_be_trained_for_longer(quick):
     longer = quick("--resume", "SOLVER.MAX_ITER", 8, folder=run.folder)
     assert longer.finished.status == 0
     assert "Resuming at iteration 6" in longer.finished.err and "iter: 7" in longer.finished.err
+
+
+def test_resuming_a_finished_run_saves_new_settings_for_inference(quick):
+    run = quick("--resume", "MODEL.SHORT_GRAPH.MAX_RELATIONS", 2, folder=quick().folder)
+    assert ModelFile.read(run.model).cfg.MODEL.SHORT_GRAPH.MAX_RELATIONS == 2
 
 
 def test_a_run_resumes_from_the_config_that_it_wrote(quick, train_net):

@@ -24,9 +24,13 @@ from .weights import Model, restore, snapshot
 class Trainer(TrainerBase):
     def __init__(self, cfg: CfgNode, model: Model) -> None:
         super().__init__()
-        for key, least in ("MAX_ITER", 1), ("IMS_PER_BATCH", comm.get_world_size()):
-            if cfg.SOLVER[key] < least:
-                raise InputError(f"SOLVER.{key} is {cfg.SOLVER[key]}; it must be at least {least}")
+        for key, value, least in (
+            ("SEED", cfg.SEED, 0),
+            ("SOLVER.MAX_ITER", cfg.SOLVER.MAX_ITER, 1),
+            ("SOLVER.IMS_PER_BATCH", cfg.SOLVER.IMS_PER_BATCH, comm.get_world_size()),
+        ):
+            if value < least:
+                raise InputError(f"{key} is {value}; it must be at least {least}")
         self.cfg = cfg
         self.model = model
         self.steps = 0
@@ -34,7 +38,10 @@ class Trainer(TrainerBase):
         self.optimizer = build_optimizer(cfg, model)
         # A run cut shorter than its warm-up would never leave a rate of about 0.
         warmup = ["SOLVER.WARMUP_ITERS", min(cfg.SOLVER.WARMUP_ITERS, cfg.SOLVER.MAX_ITER // 2)]
-        self.schedule = build_lr_scheduler(overridden(cfg, warmup), self.optimizer)
+        try:
+            self.schedule = build_lr_scheduler(overridden(cfg, warmup), self.optimizer)
+        except ValueError as error:
+            raise InputError(f"SOLVER: {error}") from error
         self.parallel: nn.Module = model
         if comm.get_world_size() > 1:
             self.parallel = DistributedDataParallel(

@@ -24,7 +24,10 @@ def build_model(cfg: CfgNode) -> Model:
     architecture = registered(META_ARCH_REGISTRY, cfg.MODEL.META_ARCHITECTURE)
     if not issubclass(architecture, Model):
         raise InputError("MODEL.META_ARCHITECTURE takes SceneGraphModel or Detector")
-    return architecture(cfg).to(cfg.MODEL.DEVICE)
+    try:
+        return architecture(cfg).to(cfg.MODEL.DEVICE)
+    except (AssertionError, KeyError) as error:  # how Detectron2's builders refuse a value
+        raise InputError(f"MODEL describes no model that can be built: {error!r}") from error
 
 
 def is_model_file(source: str) -> bool:

@@ -56,6 +56,15 @@ def test_the_seed_decides_the_run(quick):
     assert quick("SEED", 1).weights == quick("SEED", 1).weights != quick("SEED", 2).weights
 
 
+def test_mixed_precision_trains_the_layers_that_matching_also_uses(quick):
+    options = "SOLVER.AMP.ENABLED", True, "MODEL.MATCHER.REFINE_FROM", 0
+    still, moved = (
+        ModelFile.read(quick(*options, "SOLVER.BASE_LR", rate).model).weights for rate in (0, 0.01)
+    )
+    layer = "roi_heads.relatedness.geometry.weight"
+    assert not still[layer].equal(moved[layer])
+
+
 def test_the_cache_and_loader_workers_change_nothing(quick, tmp_path):
     cached = "REGION_CACHE.ENABLED", True, "REGION_CACHE.DIR", tmp_path / "cache"
     plain, filling = quick(), quick(*cached)

@@ -5,6 +5,7 @@ import string
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from wssgg_d2.data.records import read_records
 from wssgg_d2.engine.model_file import ModelFile
@@ -61,3 +62,11 @@ def test_the_cache_changes_no_more_than_rounding(on_owl_vit, quick, tmp_path):
     assert filling.weights == reading.weights
     weights = [ModelFile.read(run.model).weights for run in (plain, reading)]
     torch.testing.assert_close(*weights, atol=2e-3, rtol=0)
+
+
+def test_fewer_candidates_make_a_smaller_cache_of_their_own(on_owl_vit, quick, tmp_path):
+    cached = *on_owl_vit, "REGION_CACHE.ENABLED", True, "REGION_CACHE.DIR", tmp_path / "cache"
+    for candidates in (16, 4):
+        assert quick(*cached, "MODEL.REGIONS.CANDIDATES", candidates).results["images"] == 8
+    entries = (next(folder.rglob("*.safetensors")) for folder in (tmp_path / "cache").iterdir())
+    assert sorted(len(load_file(entry)["boxes"]) for entry in entries) == [4, 16]

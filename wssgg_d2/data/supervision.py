@@ -60,9 +60,8 @@ def _structural_ranks(graph: SceneGraph) -> list[int]:
             return ranks
         around = [sorted((way, name, ranks[j]) for way, name, j in own) for own in links]
         refined = _ranked([(rank, *own) for rank, own in zip(ranks, around, strict=True)])
-        if (
-            refined == ranks
-        ):  # Two riders on two horses: either may go first, and its horse follows.
+        if refined == ranks:
+            # Two riders on two horses: either may go first, and its horse follows.
             first = min(tied, key=ranks.__getitem__)
             refined = _ranked([(rank, i != first) for i, rank in enumerate(ranks)])
         ranks = refined

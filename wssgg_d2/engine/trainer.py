@@ -51,7 +51,13 @@ class Trainer(TrainerBase):
     def fit(self, batches: Iterator[list[Example]]) -> None:
         """Take the steps that remain. `batches` begins with the next one's."""
         self.batches = batches
-        self.train(self.steps, self.cfg.SOLVER.MAX_ITER)
+        was_deterministic = torch.are_deterministic_algorithms_enabled()
+        # Several CPU threads would sum the gradients of indexed rows in any order.
+        torch.use_deterministic_algorithms(was_deterministic or self.device.type == "cpu")
+        try:
+            self.train(self.steps, self.cfg.SOLVER.MAX_ITER)
+        finally:
+            torch.use_deterministic_algorithms(was_deterministic)
 
     def after_train(self) -> None:
         # Detectron2 counts one step too many when none was left to take.
@@ -74,7 +80,9 @@ class Trainer(TrainerBase):
 
         self.parallel.train()
         # bfloat16 needs no loss scaling, whose state a checkpoint would have to carry.
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.cfg.SOLVER.AMP.ENABLED):
+        # A weight first cast during matching, without gradients, would be cached without them.
+        mixed = self.cfg.SOLVER.AMP.ENABLED
+        with torch.autocast(self.device.type, torch.bfloat16, mixed, cache_enabled=False):
             try:
                 losses: dict[str, Tensor] = self.parallel(batch)
             except FloatingPointError as error:  # Detectron2's RPN notices before the loss does.

@@ -96,7 +96,8 @@ class OwlViT(RegionExtractor):
         # Bare names find more clothing and scenery, and the sentence makes fewer mistakes.
         names = [noun.replace("_", " ") for noun in nouns]
         vectors = self.embed_text([*names, *(f"a photo of a {name}" for name in names)])
-        return normalize(torch.lerp(*vectors.chunk(2), SENTENCE_SHARE), dim=-1)
+        bare, in_sentence = vectors.chunk(2)
+        return normalize(bare.lerp(in_sentence, SENTENCE_SHARE), dim=-1)
 
     def score(self, features: Tensor, evidence: Tensor, queries: Tensor) -> Tensor:
         shift, scale = evidence.split(1, dim=-1)

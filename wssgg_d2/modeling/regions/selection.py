@@ -9,7 +9,7 @@ from detectron2.config import CfgNode
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ...structures import Encoding, Regions
+from ...structures import Encoding, InputError, Regions
 from ..geometry import pairwise_iou
 from .extractor import RegionExtractor
 
@@ -32,6 +32,9 @@ class Selection:
     @classmethod
     def from_config(cls, cfg: CfgNode) -> Self:
         node = cfg.MODEL.REGIONS
+        for key in ("CANDIDATES", "PER_IMAGE", "MOST_TO_MATCH", "LABELS_PER_BOX"):
+            if node[key] < 1:
+                raise InputError(f"MODEL.REGIONS.{key} is {node[key]}; it must be at least 1")
         return cls(
             node.PER_IMAGE,
             node.MOST_TO_MATCH,

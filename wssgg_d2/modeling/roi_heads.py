@@ -26,6 +26,7 @@ from .relations import FrequencyPrior, PhraseEmbedding, PredicateNetwork, Relate
 from .relations.light_head import Pairs, all_pairs, ends
 from .request import Request
 
+CONFIDENCE_POWER = 1.5  # Relative scores overstate the chance that a weak region is real.
 VAGUE_WORTH = 0.25
 SAME_BOX_IOU = 0.9
 FAMILIAR = 20  # statements that make a pair of nouns half-way to wholly plausible
@@ -102,7 +103,9 @@ class SceneGraphROIHeads(GraphHeads):
         doubt = 0.1 + FAMILIAR / (2 + torch.minimum(mentions[known[0]], mentions[known[1]]))
         plausibility = ((stated + doubt) / (stated + FAMILIAR)).sqrt()
         related = self.relatedness(regions, nouns, pairs).sigmoid() * plausibility
-        return regions, (related * _pair_confidence(regions))[..., None] * probabilities
+        return regions, (related * _pair_confidence(regions) ** CONFIDENCE_POWER)[
+            ..., None
+        ] * probabilities
 
     @torch.no_grad()
     def match(self, regions: Regions, graphs: LabelGraphs, request: Request) -> Assignments:

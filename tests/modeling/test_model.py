@@ -146,3 +146,18 @@ def test_a_vague_predicate_gives_way(model, seen):
 def test_two_names_for_one_box_are_not_related(model, seen):
     graph = graphs(model, [seen(PERSON, ("horse", PERSON[1], 0.5))], top=10)[0]
     assert (len(graph.objects), graph.relations) == (2, [])
+
+
+def test_a_node_takes_the_twin_of_a_box_that_bears_its_name(model, seen):
+    example = {**seen(PERSON, BAT), "label_graphs": [says("person", "hold", "bat")]}
+    example["encoding"].evidence[0, 2] = 0.1  # The person is a horse too, faintly.
+    request = model.default_request
+    regions, _, stated = model._regions_to_match([example], request)
+
+    def fond_of_horses(photo, subject, predicate, object):
+        return 10.0 * (regions.labels[photo, subject] == 2)
+
+    ((at,),) = model.roi_heads.matcher.relation_aware(
+        regions, stated, request.nouns, request.predicates.scored, fond_of_horses
+    )
+    assert regions.labels[0, at].tolist() == [0, 1]

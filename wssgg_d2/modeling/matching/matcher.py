@@ -15,6 +15,8 @@ from .refinement import best_assignment
 
 MIN_IOU = 0.5
 RIVAL_SHARE = 0.3  # A region with this share of a node's best score is still in the running.
+# Lower still, so that a box's twin under another label is out. The head would come to prefer it.
+OTHER_LABEL_SHARE = 0.25
 
 TripletScorer = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
 """(T,) indices of photo, subject region, predicate and object region -> (T,) log-odds."""
@@ -74,9 +76,11 @@ class Matcher:
         self, regions: Regions, graphs: Sequence[Sequence[SceneGraph]], nouns: Vocabulary
     ) -> Iterator[list[np.ndarray]]:
         """(nodes, regions) for each graph of each photo; 0 rules a region out."""
-        # Of two regions that differ only in their label, a node takes the one named like it.
-        scores = regions.noun_scores * (1 + 0.1 * one_hot(regions.labels, len(nouns)))
+        scores = regions.noun_scores
         scores = scores * (scores >= self.min_score) * regions.valid[..., None]
+        scores = scores * torch.where(
+            one_hot(regions.labels, len(nouns)).bool(), 1, OTHER_LABEL_SHARE
+        )
         for stated, by_noun, boxes in zip(
             graphs, scores.cpu().numpy(), regions.boxes.cpu(), strict=True
         ):

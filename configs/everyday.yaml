@@ -11,5 +11,6 @@ MODEL:
 SOLVER:
   TEXTS_PER_BATCH: 128
 TEST:
+  EVAL_PERIOD: 0
   OBJECTS: coco/objects.txt
   PREDICATES: coco/vcoco_predicates.txt

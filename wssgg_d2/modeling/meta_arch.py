@@ -25,6 +25,7 @@ from .request import PredicateMap, Request
 from .short_graph import ShortGraph
 
 SHORTLISTED_RELATIONS = 200
+MOST_NOUN_WEIGHT = 1.4  # Or people, whom most captions name, would crowd out all else.
 
 
 @META_ARCH_REGISTRY.register()
@@ -193,7 +194,7 @@ class SceneGraphModel(nn.Module):
         """
         mentions = self.roi_heads.prior.mentions()[:-1].float()
         relative = (mentions / mentions.mean().clamp(min=1e-9) + 0.05) ** self.selection.noun_prior
-        return pad(relative, (0, 1), value=1)[request.learned_nouns]
+        return pad(relative.clamp(max=MOST_NOUN_WEIGHT), (0, 1), value=1)[request.learned_nouns]
 
 
 def _in_fractions(graph: SceneGraph, width: int, height: int) -> SceneGraph:

@@ -19,6 +19,8 @@ from .extractor import REGION_EXTRACTOR_REGISTRY, RegionExtractor, uses_bfloat16
 
 FILES = ("config.json", "vocab.json", "merges.txt", "tokenizer_config.json", "model.safetensors")
 SENTENCE_SHARE = 0.3
+# Seen from near, people score low as "person", because OWL-ViT learned to call them these.
+PEOPLE = ("man", "woman", "boy", "girl", "child")
 MEAN = (0.48145466, 0.4578275, 0.40821073)
 STD = (0.26862954, 0.26130258, 0.27577711)
 
@@ -93,19 +95,28 @@ class OwlViT(RegionExtractor):
         return torch.stack([self.text_vectors[phrase] for phrase in phrases]).to(self.device)
 
     def queries(self, nouns: Sequence[str]) -> Tensor:
-        # Bare names find more clothing and scenery, and the sentence makes fewer mistakes.
-        names = [noun.replace("_", " ") for noun in nouns]
-        vectors = self.embed_text([*names, *(f"a photo of a {name}" for name in names)])
-        bare, in_sentence = vectors.chunk(2)
-        return normalize(bare.lerp(in_sentence, SENTENCE_SHARE), dim=-1)
+        """Each noun's vector, then 1 if the noun stands for all of `PEOPLE`."""
+        names = [noun.replace("_", " ").lower() for noun in nouns]
+        vectors = self._prompted(names)
+        is_anyone = [name == "person" and not set(PEOPLE) & set(names) for name in names]
+        return torch.column_stack([vectors, vectors.new_tensor(is_anyone)])
 
     def score(self, features: Tensor, evidence: Tensor, queries: Tensor) -> Tensor:
+        similarity, anyone = features @ queries[:, :-1].T, queries[:, -1] > 0
+        people = (features @ self._prompted(PEOPLE).T).amax(-1, keepdim=True)
+        similarity[..., anyone] = similarity[..., anyone].maximum(people)
         shift, scale = evidence.split(1, dim=-1)
-        return (features @ queries.T).add_(shift).mul_(scale).sigmoid_()
+        return similarity.add_(shift).mul_(scale).sigmoid_()
 
     def settings(self) -> str:
         compact = self.candidates < len(self.network.box_bias)
         return repr(("bicubic", MEAN, STD, compact and (self.candidates, everyday_nouns())))
+
+    def _prompted(self, names: Sequence[str]) -> Tensor:
+        # Bare names find more clothing and scenery, and the sentence makes fewer mistakes.
+        vectors = self.embed_text([*names, *(f"a photo of a {name}" for name in names)])
+        bare, in_sentence = vectors.chunk(2)
+        return normalize(bare.lerp(in_sentence, SENTENCE_SHARE), dim=-1)
 
     def _pixels(self, photos: Sequence[Image.Image]) -> Tensor:
         side = self.network.config.vision_config.image_size

@@ -161,3 +161,18 @@ def test_a_node_takes_the_twin_of_a_box_that_bears_its_name(model, seen):
         regions, stated, request.nouns, request.predicates.scored, fond_of_horses
     )
     assert regions.labels[0, at].tolist() == [0, 1]
+
+
+def test_relatedness_can_be_tempered_and_boxes_apart_marked_down(model, seen):
+    def scores():
+        (graph,) = graphs(model, [seen(PERSON, BAT, HORSE)], top=10)
+        return {
+            (s, o): r.score for (s, _, o), r in zip(graph.triplets(), graph.relations, strict=True)
+        }
+
+    plain = scores()
+    model.roi_heads.apart_worth = 0.5
+    ratios = {pair: score / plain[pair] for pair, score in scores().items()}
+    assert (ratios["person", "bat"], ratios["person", "horse"]) == pytest.approx((1, 0.5))
+    model.roi_heads.relatedness_power = 0.5
+    assert scores()["person", "bat"] > plain["person", "bat"]

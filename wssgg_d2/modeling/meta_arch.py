@@ -1,5 +1,6 @@
 """The one model that training, evaluation and the demo all run."""
 
+import dataclasses
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -101,7 +102,7 @@ class SceneGraphModel(nn.Module):
         if self.training:
             return self._losses(examples, request)
         regions, sizes = self._regions(examples, request)
-        regions, scores = self.roi_heads(regions, request)
+        regions, scores = self.roi_heads(regions, dataclasses.replace(request, short=not top))
         graphs = region_graphs(regions, sizes, request.nouns)
         ranked = top_relations(
             scores, request.predicates.wanted, top or SHORTLISTED_RELATIONS, rivals

@@ -58,6 +58,7 @@ class Request:
     noun_phrases: Phrases
     predicates: PredicateMap
     predicate_phrases: Phrases  # of `predicates.scored`
+    short: bool = False  # The scores will be cut down to a short graph.
 
 
 def _marks(

@@ -49,6 +49,8 @@ class SceneGraphROIHeads(GraphHeads):
         prior_strength: float = 10.0,
         rare_predicates: float = 0.0,
         vague_predicates: Sequence[str] = (),
+        relatedness_power: float = 1.0,
+        apart_worth: float = 1.0,
     ) -> None:
         super().__init__(prior)
         self.matcher = matcher
@@ -61,6 +63,8 @@ class SceneGraphROIHeads(GraphHeads):
         self.prior_strength = prior_strength
         self.rare_predicates = rare_predicates
         self.vague_predicates = vague_predicates
+        self.relatedness_power = relatedness_power
+        self.apart_worth = apart_worth
 
     @classmethod
     def from_config(cls, cfg: CfgNode, feature_size: int, text_size: int) -> dict[str, Any]:
@@ -77,6 +81,8 @@ class SceneGraphROIHeads(GraphHeads):
             "refine_from": matcher.REFINE_FROM,
             "unmentioned_weight": head.UNMENTIONED_WEIGHT,
             "prior_strength": head.PRIOR_STRENGTH,
+            "relatedness_power": head.RELATEDNESS_POWER,
+            "apart_worth": head.APART_WORTH,
             "vague_predicates": head.VAGUE_PREDICATES,
             "rare_predicates": head.RARE_PREDICATES,
         }
@@ -102,7 +108,11 @@ class SceneGraphROIHeads(GraphHeads):
         mentions, stated = self.prior.mentions(), counts.sum(-1)
         doubt = 0.1 + FAMILIAR / (2 + torch.minimum(mentions[known[0]], mentions[known[1]]))
         plausibility = ((stated + doubt) / (stated + FAMILIAR)).sqrt()
-        related = self.relatedness(regions, nouns, pairs).sigmoid() * plausibility
+        # Captions teach what is worth saying. A short graph wants that; a long list, what is true.
+        power = 1 if request.short else self.relatedness_power
+        related = self.relatedness(regions, nouns, pairs).sigmoid() ** power
+        touching = pairwise_iou(regions.boxes, regions.boxes) > 0
+        related = related * plausibility * torch.where(touching, 1, self.apart_worth)
         return regions, (related * _pair_confidence(regions) ** CONFIDENCE_POWER)[
             ..., None
         ] * probabilities

@@ -1,5 +1,6 @@
 """Which region each node of a label graph stands for."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -48,7 +49,7 @@ class Matcher:
     ) -> list[list[np.ndarray]]:
         """The same, with every way to place each relation scored in one call."""
         problems = [
-            (photo, graph, similarity, [_rivals(row) for row in similarity])
+            (photo, graph, similarity, _options(graph, similarity))
             for photo, similarities in enumerate(self._similarities(regions, graphs, nouns))
             for graph, similarity in zip(graphs[photo], similarities, strict=True)
         ]
@@ -100,5 +101,11 @@ def overlap_with(graph: SceneGraph, boxes: Tensor) -> np.ndarray:
     return iou * (iou >= MIN_IOU)
 
 
-def _rivals(similarity: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(similarity > RIVAL_SHARE * similarity.max())
+def _options(graph: SceneGraph, similarity: np.ndarray) -> list[np.ndarray]:
+    """Each node's best region and its rivals; for three people, at least the best three."""
+    alike = Counter(node.label for node in graph.objects)
+    options = []
+    for node, row in zip(graph.objects, similarity, strict=True):
+        least = min(RIVAL_SHARE * row.max(), np.sort(row)[-alike[node.label] :][0])
+        options.append(np.flatnonzero((row >= least) & (row > 0)))
+    return options

@@ -36,7 +36,10 @@ class PredicateMap:
         broader = PredicateAligner(self.scored).matches
         spare = {name for name in self.scored if not nearest(name)} - set(same)
         kinds = [
-            (kind, name) for kind in self.scored for name in broader(kind) if name in spare - {kind}
+            (kind, name)
+            for kind in self.scored
+            for name in broader(kind)
+            if name in spare and name != kind
         ]
         self.is_kind_of = _marks(kinds, self.scored, self.scored).to(device)
 

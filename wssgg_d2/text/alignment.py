@@ -7,7 +7,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from ..structures import SceneGraph, SceneObject, Vocabulary
+from ..structures import SceneGraph, Vocabulary
 from .inflection import base_verb, singular
 from .word_lists import headwords, rows, verbs_of, word_set
 
@@ -82,19 +82,16 @@ def align_graph(
     graph: SceneGraph, nouns: NounAligner | None, predicates: PredicateAligner | None
 ) -> SceneGraph:
     """A copy in the vocabularies' names, without what has none. None leaves that side as it is."""
-    objects: list[SceneObject] = []
-    indices = {}
-    for index, item in enumerate(graph.objects):
-        if (label := nouns(item.label) if nouns else item.label) is not None:
-            indices[index] = len(objects)
-            objects.append(replace(item, label=label))
-    relations = [
-        replace(r, subject=indices[r.subject], predicate=name, object=indices[r.object])
-        for r in graph.relations
-        if r.subject in indices and r.object in indices
+    labels = [nouns(item.label) if nouns else item.label for item in graph.objects]
+    named = {index: label for index, label in enumerate(labels) if label is not None}
+    aligned = graph.subgraph(list(named))
+    aligned.objects = [replace(graph.objects[index], label=named[index]) for index in named]
+    aligned.relations = [
+        replace(r, predicate=name)
+        for r in aligned.relations
         if (name := predicates(r.predicate) if predicates else r.predicate) is not None
     ]
-    return replace(graph, objects=objects, relations=relations)
+    return aligned
 
 
 def normalize_predicate(name: str) -> str:
